@@ -1,0 +1,57 @@
+cmake_minimum_required(VERSION 3.22)
+project(coldfield VERSION 0.1.0 LANGUAGES C CXX)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
+option(COLDFIELD_TESTS "Build the tests and benchmarks" ON)
+
+include(cmake/compilers.cmake)
+include(cmake/embed.cmake)
+
+find_package(HDF5 1.10 REQUIRED COMPONENTS C HL)
+find_package(OpenMP REQUIRED COMPONENTS CXX)
+find_package(Threads REQUIRED)
+find_package(CLI11 REQUIRED)
+find_package(Eigen3 REQUIRED NO_MODULE)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(FFTW REQUIRED IMPORTED_TARGET fftw3 fftw3f)
+pkg_check_modules(XXHASH REQUIRED IMPORTED_TARGET libxxhash)
+
+coldfield_glob(library_sources libcommon)
+add_library(coldfield SHARED ${library_sources})
+target_include_directories(coldfield PUBLIC libcommon PRIVATE ${PROJECT_BINARY_DIR}/embedded)
+target_compile_definitions(coldfield PUBLIC COLDFIELD_CUDA=$<BOOL:${COLDFIELD_CUDA}>)
+set_property(SOURCE libcommon/core/version.cpp PROPERTY COMPILE_DEFINITIONS
+             COLDFIELD_VERSION="${PROJECT_VERSION}")
+target_link_libraries(coldfield
+  PUBLIC OpenMP::OpenMP_CXX Threads::Threads
+  PRIVATE HDF5::HDF5 hdf5::hdf5_hl CLI11::CLI11 Eigen3::Eigen PkgConfig::FFTW PkgConfig::XXHASH
+          ${CMAKE_DL_LIBS})
+if(COLDFIELD_CUDA)
+  # cuFFT and NVRTC are opened on first use (device/shared_library.hpp), so only cudart is linked.
+  target_link_libraries(coldfield PUBLIC CUDA::cudart)
+  set_property(SOURCE libcommon/device/shared_library.cpp PROPERTY COMPILE_DEFINITIONS
+               COLDFIELD_CUDA_LIBRARY_DIR="${CUDAToolkit_LIBRARY_DIR}")
+endif()
+
+coldfield_embed(species.inc data/species.csv)
+
+file(GLOB tool_sources CONFIGURE_DEPENDS tools/*.cpp)
+foreach(source ${tool_sources})
+  get_filename_component(tool ${source} NAME_WE)
+  add_executable(${tool} ${source})
+  target_link_libraries(${tool} PRIVATE coldfield)
+endforeach()
+
+if(COLDFIELD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,7 @@
+#include "core/version.hpp"
+
+namespace coldfield {
+
+const char* version() { return COLDFIELD_VERSION; }
+
+}  // namespace coldfield

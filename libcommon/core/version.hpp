@@ -1,0 +1,7 @@
+#pragma once
+
+namespace coldfield {
+
+const char* version();
+
+}  // namespace coldfield

@@ -1,0 +1,135 @@
+// Allocation, copies and the memory check of device.hpp.
+#include <sys/mman.h>
+#include <sys/resource.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <cstring>
+#include <fstream>
+#include <limits>
+
+#include "core/error.hpp"
+#include "device/cuda.hpp"
+#include "device/device.hpp"
+
+namespace coldfield {
+namespace {
+
+constexpr double unlimited = std::numeric_limits<double>::infinity();
+constexpr std::size_t huge_page = std::size_t{2} << 20;
+
+// The number after `key` in a file of "key number" lines.
+double read_entry(const std::string& path, std::string_view key, double fallback) {
+  std::ifstream file(path);
+  for (std::string line; std::getline(file, line);) {
+    if (!line.starts_with(key)) continue;
+    const char* digits = line.c_str() + key.size();
+    char* end = nullptr;
+    const double value = std::strtod(digits, &end);
+    return end == digits ? fallback : value;
+  }
+  return fallback;
+}
+
+// What the control groups above this process still allow: batch systems set their limits there.
+double control_group_room() {
+  std::ifstream membership("/proc/self/cgroup");
+  double room = unlimited;
+  for (std::string line; std::getline(membership, line);) {
+    if (!line.starts_with("0::/")) continue;
+    for (std::string group = line.substr(3);; group.erase(group.rfind('/'))) {
+      const std::string folder = "/sys/fs/cgroup" + group;
+      room = std::min(room, read_entry(folder + "/memory.max", "", unlimited) -
+                                read_entry(folder + "/memory.stat", "anon ", 0));
+      if (group.empty()) break;
+    }
+  }
+  return room;
+}
+
+double free_bytes([[maybe_unused]] Device device) {
+#if COLDFIELD_CUDA
+  if (device == Device::gpu) {
+    std::size_t free = 0;
+    std::size_t total = 0;
+    cuda::check(cudaMemGetInfo(&free, &total), "reading the free memory");
+    return static_cast<double>(free);
+  }
+#endif
+  rlimit address_space{};
+  getrlimit(RLIMIT_AS, &address_space);
+  return std::min({1024 * read_entry("/proc/meminfo", "MemAvailable:", unlimited), control_group_room(),
+                   static_cast<double>(address_space.rlim_cur)});
+}
+
+[[noreturn]] void out_of_memory(Device device, double bytes, std::string_view purpose) {
+  fail(purpose, " needs ", readable_bytes(bytes), " of ", device == Device::gpu ? "GPU" : "host",
+       " memory, but ", readable_bytes(free_bytes(device)), " is free; use fewer points or a larger machine");
+}
+
+}  // namespace
+
+void require_memory(Device device, double bytes, std::string_view purpose) {
+  if (bytes > free_bytes(device)) out_of_memory(device, bytes, purpose);
+}
+
+void* allocate(Device device, std::size_t bytes) {
+  if (bytes == 0) return nullptr;
+  void* memory = nullptr;
+#if COLDFIELD_CUDA
+  if (device == Device::gpu) {
+    const cudaError_t status = cudaMalloc(&memory, bytes);
+    if (status == cudaErrorMemoryAllocation) {
+      cudaGetLastError();
+      out_of_memory(device, static_cast<double>(bytes), "an array");
+    }
+    cuda::check(status, "allocating memory");
+    return memory;
+  }
+#endif
+  // Linux grants more than it has and kills the process later, so ask first.
+  if (bytes > 32 * huge_page) require_memory(device, static_cast<double>(bytes), "an array");
+  const bool large = bytes >= 2 * huge_page;
+  if (posix_memalign(&memory, large ? huge_page : 64, bytes) != 0) {
+    out_of_memory(device, static_cast<double>(bytes), "an array");
+  }
+  if (large) madvise(memory, bytes, MADV_HUGEPAGE);
+  return memory;
+}
+
+void release([[maybe_unused]] Device device, void* memory) noexcept {
+  if (memory == nullptr) return;
+#if COLDFIELD_CUDA
+  if (device == Device::gpu) {
+    cudaFree(memory);
+    return;
+  }
+#endif
+  std::free(memory);
+}
+
+void copy_bytes(void* to, [[maybe_unused]] Device to_device, const void* from,
+                [[maybe_unused]] Device from_device, std::size_t bytes) {
+  if (bytes == 0) return;
+#if COLDFIELD_CUDA
+  if (to_device == Device::gpu || from_device == Device::gpu) {
+    cuda::check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, cudaStreamPerThread), "copying memory");
+    if (to_device != from_device) synchronize(Device::gpu);
+    return;
+  }
+#endif
+  std::memcpy(to, from, bytes);
+}
+
+void zero_bytes(void* memory, [[maybe_unused]] Device device, std::size_t bytes) {
+  if (bytes == 0) return;
+#if COLDFIELD_CUDA
+  if (device == Device::gpu) {
+    cuda::check(cudaMemsetAsync(memory, 0, bytes, cudaStreamPerThread), "clearing memory");
+    return;
+  }
+#endif
+  std::memset(memory, 0, bytes);
+}
+
+}  // namespace coldfield

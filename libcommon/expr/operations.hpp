@@ -1,0 +1,81 @@
+// What each operation of a formula means: for constant folding, both interpreters and generated kernels.
+#pragma once
+
+#ifndef __CUDACC_RTC__
+#include <math.h>  // NOLINT(modernize-deprecated-headers): it has the global float overloads, as CUDA does
+
+#include <cmath>
+#endif
+
+#include "core/portable.hpp"
+
+namespace coldfield::expr {
+
+// clang-format off
+enum class Op : unsigned char {
+  constant, x, y, z, t, member, array,  // leaves; `member` is the scanned parameter of an ensemble
+  add, subtract, multiply, divide, negate, power, sqrt, cbrt, abs, min, max,
+  exp, log, sin, cos, tan, asin, acos, atan, atan2, sinh, cosh, tanh, asinh, acosh, atanh,
+  erf, erfc, gamma, bessel_j, bessel_y, bessel_i0, bessel_i1,
+  floor, round, less, less_equal, equal, select,  // from `floor` on, results jump
+  count
+};
+// clang-format on
+
+COLDFIELD_HD double bessel_i(int order, double a) {
+#ifdef __CUDA_ARCH__
+  return order == 0 ? cyl_bessel_i0(a) : cyl_bessel_i1(a);
+#else
+  // I_0 is even and I_1 odd. The library throws on arguments whose results overflow anyway.
+  const double size = fabs(a) < 750 ? std::cyl_bessel_i(order, fabs(a)) : fabs(a) * HUGE_VAL;
+  return order == 0 ? size : copysign(size, a);
+#endif
+}
+
+template <class Real>
+COLDFIELD_HD Real apply(Op op, Real a, Real b, Real c) {
+  switch (op) {
+    case Op::add: return a + b;
+    case Op::subtract: return a - b;
+    case Op::multiply: return a * b;
+    case Op::divide: return a / b;
+    case Op::negate: return -a;
+    case Op::power: return pow(a, b);
+    case Op::sqrt: return sqrt(a);
+    case Op::cbrt: return cbrt(a);
+    case Op::abs: return fabs(a);
+    case Op::min: return a < b || isnan(a) ? a : b;
+    case Op::max: return a > b || isnan(a) ? a : b;
+    case Op::exp: return exp(a);
+    case Op::log: return log(a);
+    case Op::sin: return sin(a);
+    case Op::cos: return cos(a);
+    case Op::tan: return tan(a);
+    case Op::asin: return asin(a);
+    case Op::acos: return acos(a);
+    case Op::atan: return atan(a);
+    case Op::atan2: return atan2(a, b);
+    case Op::sinh: return sinh(a);
+    case Op::cosh: return cosh(a);
+    case Op::tanh: return tanh(a);
+    case Op::asinh: return asinh(a);
+    case Op::acosh: return acosh(a);
+    case Op::atanh: return atanh(a);
+    case Op::erf: return erf(a);
+    case Op::erfc: return erfc(a);
+    case Op::gamma: return tgamma(a);
+    case Op::bessel_j: return static_cast<Real>(jn(static_cast<int>(a), static_cast<double>(b)));
+    case Op::bessel_y: return static_cast<Real>(yn(static_cast<int>(a), static_cast<double>(b)));
+    case Op::bessel_i0: return static_cast<Real>(bessel_i(0, a));
+    case Op::bessel_i1: return static_cast<Real>(bessel_i(1, a));
+    case Op::floor: return floor(a);
+    case Op::round: return round(a);
+    case Op::less: return a < b ? Real{1} : Real{0};
+    case Op::less_equal: return a <= b ? Real{1} : Real{0};
+    case Op::equal: return a == b ? Real{1} : Real{0};
+    case Op::select: return a != 0 ? b : c;
+    default: return a;
+  }
+}
+
+}  // namespace coldfield::expr

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <vector>
+
+#include "core/grid.hpp"
+#include "expr/program.hpp"
+
+namespace coldfield::expr {
+
+// Evaluates an expression at every point of a box, for every member of an ensemble, on either device.
+// Imported arrays of another resolution are interpolated linearly.
+class Sampler {
+ public:
+  // Values that a formula may hold at one time, on the GPU.
+  static constexpr int max_live_values = 96;
+
+  Sampler(const Expression& expression, const Box& box, Device device, const std::vector<double>& members = {0});
+
+  Shape shape() const { return box_.shape(members_.size()); }
+  // `values` is on the device.
+  void sample(double time, double* values) const;
+  Buffer<double> sample(double time) const;
+
+  // An instruction whose operands and result are registers.
+  struct RegisterInstruction {
+    Op op;
+    int result;
+    Triple<int> operands;
+  };
+
+ private:
+  void sample_rows(double time, double* values) const;
+
+  Program program_;
+  Box box_;
+  Device device_;
+  Buffer<double> members_;
+  Buffer<double> constants_;
+  Buffer<RegisterInstruction> code_;
+  std::vector<Buffer<double>> array_copies_;
+  Buffer<const double*> arrays_;
+};
+
+// Fails, naming `what` and the place, if a sample is NaN or infinite.
+void require_finite(const Buffer<double>& samples, const Box& box, const Units& units, const std::string& what);
+
+}  // namespace coldfield::expr

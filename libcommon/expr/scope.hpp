@@ -1,0 +1,35 @@
+#pragma once
+
+#include <map>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "expr/value.hpp"
+
+namespace coldfield::expr {
+
+// The names and unit suffixes that a formula knows. Its values are in the files' units.
+class Scope {
+ public:
+  Scope(int dims, const Units& units);
+
+  const Units& units() const { return units_; }
+  const Value& find(const std::string& name) const;
+  // The value of 1 followed by `suffix`.
+  Value unit(const std::string& suffix) const;
+
+  void define(const std::string& name, const Value& value);
+  // Adds the definitions "name = formula", in order.
+  void define_all(const std::vector<std::string>& definitions);
+  // Gives a name a value that later definitions of it do not change. Scans use this.
+  void pin(const std::string& name, const Value& value);
+
+ private:
+  int dims_;
+  Units units_;
+  std::map<std::string, Value> names_;
+  std::set<std::string> pinned_;
+};
+
+}  // namespace coldfield::expr

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "core/complex.hpp"
+#include "device/device.hpp"
+
+namespace coldfield::fft {
+
+enum class Direction : std::uint8_t { forward, backward };  // exp(-ikx), exp(+ikx)
+
+// `batch` unnormalised, in-place transforms of adjacent arrays, by FFTW or cuFFT.
+// FFTW's plan is estimated, not timed, so every run does the same arithmetic. It runs on the calling thread,
+// and threads may share it. Data must be aligned as a Buffer's is.
+template <class Real>
+class Plan {
+ public:
+  // `extents` has the slowest axis first.
+  Plan(Device device, const std::vector<Index>& extents, Index batch);
+  Plan(const Plan&) = delete;
+  Plan& operator=(const Plan&) = delete;
+  ~Plan();
+
+  void run(Direction direction, ComplexOf<Real>* data) const;
+
+ private:
+  struct Handles;
+  std::unique_ptr<Handles> handles_;
+};
+
+}  // namespace coldfield::fft

@@ -1,0 +1,203 @@
+#include "io/dataset.hpp"
+
+#include <hdf5.h>
+#include <hdf5_hl.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <cstring>
+
+#include "core/error.hpp"
+
+namespace coldfield::io {
+namespace {
+
+bool is_complex_element(Element element) {
+  return element == Element::complex64 || element == Element::complex128;
+}
+
+bool is_number(hid_t type) { return H5Tget_class(type) == H5T_FLOAT || H5Tget_class(type) == H5T_INTEGER; }
+
+// The names of the real and imaginary members. HDF5 would fill nothing, silently, if ours differed.
+std::array<std::string, 2> complex_member_names(hid_t type, const std::string& dataset) {
+  std::vector<std::string> names;
+  for (int member = 0; member < H5Tget_nmembers(type); ++member) {
+    char* name = H5Tget_member_name(type, member);
+    names.emplace_back(name);
+    H5free_memory(name);
+  }
+  const auto among = [](const std::string& name, std::initializer_list<std::string_view> spellings) {
+    return std::ranges::find(spellings, lower_case(name)) != spellings.end();
+  };
+  for (int real = 0; real < 2 && names.size() == 2; ++real) {
+    if (among(names[real], {"r", "re", "real"}) && among(names[1 - real], {"i", "im", "imag", "imaginary"})) {
+      return {names[real], names[1 - real]};
+    }
+  }
+  fail(dataset, " has the members {", join(names, ", "), "}; a complex number needs r/i, re/im or real/imag");
+}
+
+struct Selection {
+  Handle file_space;
+  Handle memory_space;
+
+  Selection(hid_t dataset, const Extents& start, const Extents& count, const std::string& action)
+      : file_space(H5Dget_space(dataset), action) {
+    const std::vector<hsize_t> offsets(start.begin(), start.end());
+    const std::vector<hsize_t> sizes(count.begin(), count.end());
+    memory_space = Handle(H5Screate_simple(static_cast<int>(sizes.size()), sizes.data(), nullptr), action);
+    if (!sizes.empty()) {
+      check(H5Sselect_hyperslab(file_space, H5S_SELECT_SET, offsets.data(), nullptr, sizes.data(), nullptr),
+            action);
+    }
+  }
+};
+
+// Turns the `count` reals at the front of the array into complex numbers.
+template <class Real>
+void widen_to_complex(void* values, Index count) {
+  auto* reals = static_cast<Real*>(values);
+  for (Index i = count - 1; i >= 0; --i) {
+    reals[2 * i] = reals[i];
+    reals[2 * i + 1] = 0;
+  }
+}
+
+template <class Real>
+Index first_not_finite(const void* values, Index count) {
+  const auto* reals = static_cast<const Real*>(values);
+  Index first = count;
+#pragma omp parallel for simd reduction(min : first) if (parallel : count > 100000)
+  for (Index i = 0; i < count; ++i) first = std::min(first, reals[i] * 0 == 0 ? count : i);
+  return first;
+}
+
+}  // namespace
+
+Handle memory_type(Element element, const char* real_name, const char* imaginary_name) {
+  const std::array natives{H5T_NATIVE_UINT8,  H5T_NATIVE_INT32, H5T_NATIVE_INT64, H5T_NATIVE_FLOAT,
+                           H5T_NATIVE_DOUBLE, H5T_NATIVE_FLOAT, H5T_NATIVE_DOUBLE};
+  const hid_t native = natives[static_cast<std::size_t>(element)];
+  if (!is_complex_element(element)) return {H5Tcopy(native), "make a type"};
+  const Handle pair(H5Tcreate(H5T_COMPOUND, 2 * H5Tget_size(native)), "make a complex type");
+  H5Tinsert(pair, real_name, 0, native);
+  H5Tinsert(pair, imaginary_name, H5Tget_size(native), native);
+  return pair;
+}
+
+Extents Dataset::extents() const {
+  const Handle space(H5Dget_space(handle()), "read the shape of " + name());
+  if (H5Sget_simple_extent_type(space) == H5S_NULL) return {0};
+  std::vector<hsize_t> sizes(H5Sget_simple_extent_ndims(space));
+  H5Sget_simple_extent_dims(space, sizes.data(), nullptr);
+  return {sizes.begin(), sizes.end()};
+}
+
+Index Dataset::size() const {
+  Index size = 1;
+  for (const Index extent : extents()) {
+    if (extent < 0 || __builtin_mul_overflow(size, extent, &size)) fail(name(), " has over 2^63 elements");
+  }
+  return size;
+}
+
+bool Dataset::is_complex() const {
+  return H5Tget_class(Handle(H5Dget_type(handle()), "read the type of " + name())) == H5T_COMPOUND;
+}
+
+bool Dataset::is_single_precision() const {
+  const Handle type(H5Dget_type(handle()), "read the type of " + name());
+  return is_complex() ? H5Tget_size(type) == 8 : H5Tget_class(type) == H5T_FLOAT && H5Tget_size(type) == 4;
+}
+
+Extents Dataset::row_start(Index first) const {
+  Extents start(extents().size(), 0);
+  start.at(0) = first;
+  return start;
+}
+
+Extents Dataset::row_extents(Index count) const {
+  Extents sizes = extents();
+  sizes.at(0) = count;
+  return sizes;
+}
+
+Index Dataset::grow() const {
+  const Extents old = extents();
+  std::vector<hsize_t> sizes(old.begin(), old.end());
+  ++sizes.at(0);
+  check(H5Dset_extent(handle(), sizes.data()), "extend " + name());
+  return old[0];
+}
+
+void Dataset::read_elements(const Extents& start, const Extents& count, Element element, void* values) const {
+  if (std::ranges::count(count, 0) > 0) return;
+  const std::string action = "read " + name();
+  const Handle stored(H5Dget_type(handle()), action);
+  const Selection selection(handle(), start, count, action);
+  const auto read_as = [&](const Handle& type) {
+    check(H5Dread(handle(), type, selection.memory_space, selection.file_space, H5P_DEFAULT, values), action);
+  };
+  if (is_complex()) {
+    const auto [real, imaginary] = complex_member_names(stored, name());
+    if (!is_complex_element(element)) fail(name(), " is complex, but real numbers are needed here");
+    return read_as(memory_type(element, real.c_str(), imaginary.c_str()));
+  }
+  if (!is_number(stored)) fail(name(), " does not hold numbers; save it as floats or integers");
+  if (!is_complex_element(element)) return read_as(memory_type(element));
+  const bool single = element == Element::complex64;
+  read_as(memory_type(single ? Element::float32 : Element::float64));
+  const Index total = H5Sget_select_npoints(selection.memory_space);
+  single ? widen_to_complex<float>(values, total) : widen_to_complex<double>(values, total);
+}
+
+void Dataset::write_elements(const Extents& start, const Extents& count, Element element,
+                             const void* values) const {
+  if (std::ranges::count(count, 0) > 0) return;
+  const std::string action = "write " + name();
+  const Selection selection(handle(), start, count, action);
+  const Handle type = memory_type(element);
+  check(H5Dwrite(handle(), type, selection.memory_space, selection.file_space, H5P_DEFAULT, values), action);
+}
+
+void Dataset::require_finite(Element element, const void* values) const {
+  if (element < Element::float32) return;
+  const Index parts = is_complex_element(element) ? 2 : 1;
+  const bool single = element == Element::float32 || element == Element::complex64;
+  Index index = (single ? first_not_finite<float> : first_not_finite<double>)(values, size() * parts) / parts;
+  if (index == size()) return;
+  Extents place = extents();
+  for (auto extent = place.rbegin(); extent != place.rend(); ++extent) {
+    *extent = std::exchange(index, index / *extent) % *extent;
+  }
+  fail(name(), " holds NaN or infinity at index [", join(place, ", "), "]; replace it with a finite value");
+}
+
+void Dataset::make_scale() const {
+  if (H5DSis_scale(handle()) <= 0) check(H5DSset_scale(handle(), leaf_name().c_str()), "write " + name());
+}
+
+void Dataset::attach_scale(int axis, const Dataset& scale) const {
+  const std::string action = "attach an axis to " + name();
+  scale.make_scale();
+  check(H5DSattach_scale(handle(), scale.handle(), axis), action);
+  check(H5DSset_label(handle(), axis, scale.leaf_name().c_str()), action);
+}
+
+std::optional<Dataset> Dataset::scale(int axis) const {
+  if (H5DSget_num_scales(handle(), axis) <= 0) return std::nullopt;
+  hid_t found = -1;
+  const auto keep = [](hid_t, unsigned, hid_t scale, void* result) -> herr_t {
+    H5Iinc_ref(scale);
+    *static_cast<hid_t*>(result) = scale;
+    return 1;
+  };
+  H5DSiterate_scales(handle(), axis, nullptr, keep, &found);
+  const Handle scale(found, "read an axis of " + name());
+  std::array<char, 1024> path{};
+  H5Iget_name(scale, path.data(), path.size());
+  return Dataset(scale, file(), path.data());
+}
+
+}  // namespace coldfield::io
