@@ -31,6 +31,7 @@ target_include_directories(coldfield PUBLIC libcommon PRIVATE ${PROJECT_BINARY_D
 target_compile_definitions(coldfield PUBLIC COLDFIELD_CUDA=$<BOOL:${COLDFIELD_CUDA}>)
 set_property(SOURCE libcommon/core/version.cpp PROPERTY COMPILE_DEFINITIONS
              COLDFIELD_VERSION="${PROJECT_VERSION}")
+set_property(SOURCE libcommon/cli/tool.cpp PROPERTY COMPILE_OPTIONS -O1)  # CLI11 is slow to optimise
 target_link_libraries(coldfield
   PUBLIC OpenMP::OpenMP_CXX Threads::Threads
   PRIVATE HDF5::HDF5 hdf5::hdf5_hl CLI11::CLI11 Eigen3::Eigen PkgConfig::FFTW PkgConfig::XXHASH

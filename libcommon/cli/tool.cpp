@@ -124,7 +124,7 @@ Tool::Tool(const std::string& name, const std::string& summary, const std::strin
   app.config_formatter(std::make_shared<ConfigReader>(app));
   app.get_formatter()->column_width(34);
   app.get_formatter()->label("REQUIRED", "(required)");
-  app.get_help_ptr()->group("Common options");
+  app.set_help_flag();  // run() adds it again, after the tool's own options
 }
 
 Tool::~Tool() = default;
@@ -154,7 +154,8 @@ int Tool::run(int argc, char** argv, const std::function<void()>& body) {
   option("--quiet", &state.quiet, "Print no progress");
   CLI::Option* config = state.app.set_config("--config", "", "Read options from `name = value` lines");
   config->type_name("FILE")->group(state.heading);
-  state.app.set_version_flag("--version", cat(name, " ", version()))->group(state.heading);
+  state.app.set_version_flag("--version", cat(name, " ", version()), "Print the version")->group(state.heading);
+  state.app.set_help_flag("-h,--help", "Print this help")->group(state.heading);
   state.command = name;
   for (int i = 1; i < argc; ++i) state.command += " " + shell_quoted(argv[i]);
 
