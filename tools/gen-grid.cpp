@@ -18,7 +18,10 @@ int main(int argc, char** argv) {
     std::vector<Index> counts;
     for (const auto& item : split(points, ',')) counts.push_back(parse_integer(item));
     const Units units = species.empty() ? Units{} : Units::of_species(species);
-    const Grid grid(counts, expr::parse_quantities("--length", length, dimension::length, {0, units}, static_cast<int>(counts.size())), units);
+    const Grid grid(counts,
+                    expr::parse_quantities("--length", length, dimension::length, {0, units},
+                                           static_cast<int>(counts.size())),
+                    units);
     io::OutputFile file(tool.output_path(), "grid");
     io::write_grid(file.root(), grid);
     tool.commit(file);

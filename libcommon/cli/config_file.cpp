@@ -14,7 +14,8 @@ std::string bare_value(const std::string& text) {
     const auto close = text.find(text[0], 1);
     if (close == std::string::npos) fail("its quote is not closed");
     const std::string rest = trim(text.substr(close + 1));
-    if (!rest.empty() && !rest.starts_with('#')) fail("text follows the closing quote; quote the whole value");
+    if (!rest.empty() && !rest.starts_with('#'))
+      fail("text follows the closing quote; quote the whole value");
     return text.substr(1, close - 1);
   }
   const std::string value = trim(text.substr(0, std::min(text.find(" #"), text.find("\t#"))));

@@ -154,7 +154,8 @@ int Tool::run(int argc, char** argv, const std::function<void()>& body) {
   option("--quiet", &state.quiet, "Print no progress");
   CLI::Option* config = state.app.set_config("--config", "", "Read options from `name = value` lines");
   config->type_name("FILE")->group(state.heading);
-  state.app.set_version_flag("--version", cat(name, " ", version()), "Print the version")->group(state.heading);
+  state.app.set_version_flag("--version", cat(name, " ", version()), "Print the version")
+      ->group(state.heading);
   state.app.set_help_flag("-h,--help", "Print this help")->group(state.heading);
   state.command = name;
   for (int i = 1; i < argc; ++i) state.command += " " + shell_quoted(argv[i]);
@@ -178,7 +179,8 @@ int Tool::run(int argc, char** argv, const std::function<void()>& body) {
   } catch (const CLI::ParseError& error) {
     // A misspelt option also leaves required ones unset: name the cause.
     const auto unknown = state.app.remaining();
-    message = cat(unknown.empty() ? error.what() : "did not expect " + join(unknown, " "), "; see ", name, " --help");
+    message = cat(unknown.empty() ? error.what() : "did not expect " + join(unknown, " "), "; see ", name,
+                  " --help");
   } catch (const std::bad_alloc&) {
     message = "out of host memory; use a smaller job or a larger machine";
   } catch (const std::exception& error) {

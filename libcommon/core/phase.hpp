@@ -44,7 +44,8 @@ COLDFIELD_HD Complex quarter_turn_phase(double u) {
   double c = -6.329396344967424e-09 * q + 4.710678405505227e-07;
   c = (c * q - 2.5202039028029178e-05) * q + 0.0009192602745468447;
   c = ((c * q - 0.020863480763340773) * q + 0.2536695079010478) * q - 1.2337005501361697;
-  return detail::turned(c * q + 1, s * r, detail::same_bits<unsigned long>(shifted));  // NOLINT(google-runtime-int)
+  return detail::turned(c * q + 1, s * r,
+                        detail::same_bits<unsigned long>(shifted));  // NOLINT(google-runtime-int)
 }
 
 // The same in single precision, good to 5e-9 before rounding. Past 2^22 the angle has no digits left.

@@ -75,7 +75,8 @@ Index parse_integer(std::string_view text) {
 
 std::string shell_quoted(std::string_view word) {
   const auto plain = [](unsigned char c) {
-    return std::isalnum(c) != 0 || std::string_view("+-_./:,=").find(static_cast<char>(c)) != std::string::npos;
+    return std::isalnum(c) != 0 ||
+           std::string_view("+-_./:,=").find(static_cast<char>(c)) != std::string::npos;
   };
   if (!word.empty() && std::ranges::all_of(word, plain)) return std::string(word);
   std::string quoted = "'";

@@ -60,7 +60,8 @@ __device__ T block_total(T total) {
 template <class T, class Kernel>
 __global__ void __launch_bounds__(block_threads) reduce_kernel(Index count, Kernel kernel, T* totals) {
   T total{};
-  for (Index i = Index{blockIdx.y} * blockDim.x + threadIdx.x; i < count; i += Index{gridDim.y} * blockDim.x) {
+  for (Index i = Index{blockIdx.y} * blockDim.x + threadIdx.x; i < count;
+       i += Index{gridDim.y} * blockDim.x) {
     total += kernel(blockIdx.x * count + i);
   }
   total = block_total(total);

@@ -10,7 +10,8 @@ SharedLibrary::SharedLibrary(const std::string& name) : handle_(dlopen(name.c_st
 #if COLDFIELD_CUDA
   if (handle_ == nullptr) handle_ = dlopen(cat(COLDFIELD_CUDA_LIBRARY_DIR, "/", name).c_str(), RTLD_LAZY);
 #endif
-  if (handle_ == nullptr) fail("cannot load ", name, "; add its folder to LD_LIBRARY_PATH, or use --device cpu");
+  if (handle_ == nullptr)
+    fail("cannot load ", name, "; add its folder to LD_LIBRARY_PATH, or use --device cpu");
 }
 
 void* SharedLibrary::address(const char* symbol) const {

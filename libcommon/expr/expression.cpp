@@ -59,11 +59,12 @@ std::optional<Expression> simplified(Op op, const std::vector<Expression>& opera
 
 Expression::Expression(double constant) : node_(std::make_shared<Node>(Node{.value = constant})) {}
 
-Expression::Expression(Op leaf) : node_(std::make_shared<Node>(Node{.op = leaf, .dependencies = bit(leaf)})) {}
+Expression::Expression(Op leaf)
+    : node_(std::make_shared<Node>(Node{.op = leaf, .dependencies = bit(leaf)})) {}
 
 Expression::Expression(std::shared_ptr<const Array> array)
-    : node_(std::make_shared<Node>(
-          Node{.op = Op::array, .dependencies = bit(Op::array) | position_bits, .array = std::move(array)})) {}
+    : node_(std::make_shared<Node>(Node{
+          .op = Op::array, .dependencies = bit(Op::array) | position_bits, .array = std::move(array)})) {}
 
 Expression Expression::make(Op op, const std::vector<Expression>& operands) {
   if (std::ranges::all_of(operands, &Expression::is_constant)) {
@@ -77,7 +78,8 @@ Expression Expression::make(Op op, const std::vector<Expression>& operands) {
     node.dependencies |= operand.dependencies();
     node.depth = std::max(node.depth, operand.node_->depth + 1);
   }
-  if (node.depth > max_depth) fail("the formula chains over ", max_depth, " operations; import an array instead");
+  if (node.depth > max_depth)
+    fail("the formula chains over ", max_depth, " operations; import an array instead");
   Expression made;
   made.node_ = std::make_shared<Node>(std::move(node));
   return made;

@@ -52,7 +52,9 @@ class Expression {
   std::shared_ptr<const Node> node_;
 };
 
-inline Expression operator+(const Expression& a, const Expression& b) { return Expression::make(Op::add, {a, b}); }
+inline Expression operator+(const Expression& a, const Expression& b) {
+  return Expression::make(Op::add, {a, b});
+}
 inline Expression operator-(const Expression& a, const Expression& b) {
   return Expression::make(Op::subtract, {a, b});
 }

@@ -55,7 +55,8 @@ Function extreme(Op op) {
 // J_n or Y_n, with J_-n = (-1)^n J_n.
 Expression bessel(Op op, const Expression& order, const Expression& argument) {
   const double n = order.value();
-  if (!order.is_constant() || n != floor(n) || fabs(n) > 1000) fail("its order must be a whole number up to 1000");
+  if (!order.is_constant() || n != floor(n) || fabs(n) > 1000)
+    fail("its order must be a whole number up to 1000");
   return (n < 0 && fmod(n, 2) != 0 ? -1.0 : 1.0) * of(op, fabs(n), argument);
 }
 

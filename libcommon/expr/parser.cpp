@@ -25,7 +25,8 @@ class Parser {
   // Runs one rule over the whole text.
   template <class Rule>
   auto whole(Rule rule) {
-    if (text_.size() > max_formula_length) fail("a formula may have at most ", max_formula_length, " characters");
+    if (text_.size() > max_formula_length)
+      fail("a formula may have at most ", max_formula_length, " characters");
     try {
       auto result = (this->*rule)();
       accept(";");
@@ -62,7 +63,9 @@ class Parser {
 
  private:
   static Expression truth(const Value& a) { return 1.0 - falsity(a); }
-  static Expression falsity(const Value& a) { return Expression::make(Op::equal, {a.real("a condition"), 0.0}); }
+  static Expression falsity(const Value& a) {
+    return Expression::make(Op::equal, {a.real("a condition"), 0.0});
+  }
 
   Value disjunction() {
     Value result = conjunction();
@@ -85,7 +88,8 @@ class Parser {
       std::vector operands{left.real("a comparison"), right.real("a comparison")};
       if (sign[0] == '>') std::swap(operands[0], operands[1]);
       const Op ordering = sign.size() == 1 ? Op::less : Op::less_equal;
-      const Expression holds = Expression::make(sign == "==" || sign == "!=" ? Op::equal : ordering, operands);
+      const Expression holds =
+          Expression::make(sign == "==" || sign == "!=" ? Op::equal : ordering, operands);
       all = all.value_or(1.0) * (sign == "!=" ? 1.0 - holds : holds);
       left = right;
     }
@@ -152,7 +156,8 @@ class Parser {
   Value number() {
     double size = 0;
     const auto [end, error] = std::from_chars(text_.data() + at_, text_.data() + text_.size(), size);
-    if (error == std::errc::result_out_of_range) fail("this number is out of range; keep within 1e-308 to 1e308");
+    if (error == std::errc::result_out_of_range)
+      fail("this number is out of range; keep within 1e-308 to 1e308");
     if (error != std::errc()) unexpected("a number");
     at_ = end - text_.data();
     const std::size_t start = (peek(), at_);
@@ -217,7 +222,8 @@ class Parser {
     const std::size_t from = at_ > 70 ? at_ - 50 : 0;
     std::string shown = text_.substr(from, 100);
     std::ranges::replace_if(shown, [](char c) { return c == '\n' || c == '\t' || c == '\r'; }, ' ');
-    return cat(" (column ", characters(0) + 1, ")\n    ", shown, "\n    ", std::string(characters(from), ' '), "^");
+    return cat(" (column ", characters(0) + 1, ")\n    ", shown, "\n    ", std::string(characters(from), ' '),
+               "^");
   }
 
   const std::string& text_;

@@ -56,7 +56,8 @@ class Builder {
       program_.arrays.push_back(part.array());
     } else if (part.op() == Op::divide && operands[1].is_constant() && invert_divisors_) {
       const int numerator = visit(operands[0]);
-      instruction = {Op::multiply, {numerator, constant(1 / operands[1].value()), numerator}, part.dependencies()};
+      instruction = {
+          Op::multiply, {numerator, constant(1 / operands[1].value()), numerator}, part.dependencies()};
     } else if (!operands.empty()) {
       // Unused operands repeat the first, so that interpreters can load all three.
       for (int k = 0; k < 3; ++k) instruction.operands[k] = visit(operands[k < std::ssize(operands) ? k : 0]);
@@ -79,7 +80,8 @@ int Program::cost_per_point(int axis) const {
   int cost = 0;
   for (const Instruction& instruction : instructions) {
     const Op op = instruction.op;
-    const bool cheap = (op <= Op::negate && op != Op::divide) || op >= Op::floor || (op >= Op::abs && op <= Op::max);
+    const bool cheap =
+        (op <= Op::negate && op != Op::divide) || op >= Op::floor || (op >= Op::abs && op <= Op::max);
     if ((instruction.dependencies & bit(coordinate(axis))) != 0) cost += cheap ? 1 : 20;
   }
   return cost;
@@ -88,7 +90,8 @@ int Program::cost_per_point(int axis) const {
 std::string Program::source(const std::string& name, int first_constant) const {
   // Parts that are the same everywhere keep double precision, as t grows large. So does everything if
   // products of the constants, such as SI ones, could leave the range of a float.
-  const bool moderate = std::ranges::all_of(constants, [](double c) { return c == 0 || fabs(log10(fabs(c))) < 6; });
+  const bool moderate =
+      std::ranges::all_of(constants, [](double c) { return c == 0 || fabs(log10(fabs(c))) < 6; });
   constexpr std::array leaves{"", "x", "y", "z", "t", "member"};
   std::string text = cat("static COLDFIELD_HD Real ", name,
                          "(Real x, Real y, Real z, double t, double member, const double* c) {\n");
@@ -99,8 +102,8 @@ std::string Program::source(const std::string& name, int first_constant) const {
     text += cat("  const ", type, " r", i, " = ");
     text += op != Op::constant && op < Op::array
                 ? cat(leaves[static_cast<std::size_t>(op)], ";\n")
-                : cat("expr::apply<", type, ">(expr::Op(", static_cast<int>(op), "), ", operand(operands.x), ", ",
-                      operand(operands.y), ", ", operand(operands.z), ");\n");
+                : cat("expr::apply<", type, ">(expr::Op(", static_cast<int>(op), "), ", operand(operands.x),
+                      ", ", operand(operands.y), ", ", operand(operands.z), ");\n");
   }
   return cat(text, "  return r", instructions.size() - 1, ";\n}\n");
 }

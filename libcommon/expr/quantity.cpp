@@ -24,9 +24,11 @@ double finite_constant(const Expression& expression, const std::string& text) {
 std::string checked_formula(const std::string& text, const Dimension& dimension, const Scope& scope) {
   const Value value = parse(text, scope);
   const Expression& real = value.real(cat("'", text, "'"));
-  const std::string formula = cat("(", split(text, ';').back().empty() ? text.substr(0, text.rfind(';')) : text, ")");
+  const std::string formula =
+      cat("(", split(text, ';').back().empty() ? text.substr(0, text.rfind(';')) : text, ")");
   if (!scope.units().is_si() || real.equals(0)) return formula;
-  if (const char* example = example_with_unit(dimension); example != nullptr && value.dimension != dimension) {
+  if (const char* example = example_with_unit(dimension);
+      example != nullptr && value.dimension != dimension) {
     fail("on an SI grid, '", text, "' must have the unit of ", example);
   }
   if (dimension == dimension::frequency) return cat("(2*pi*", formula, ")");

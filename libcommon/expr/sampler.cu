@@ -28,7 +28,8 @@ std::vector<Code> assign_registers(const Program& program) {
     }
     const auto free = std::ranges::find_if(busy_until, [i](int until) { return until <= i; });
     if (free == busy_until.end()) {
-      fail("the formula holds over ", Sampler::max_live_values, " values at once; use --device cpu or an array");
+      fail("the formula holds over ", Sampler::max_live_values,
+           " values at once; use --device cpu or an array");
     }
     *free = last_use[i];
     line.result = static_cast<int>(free - busy_until.begin());
@@ -95,12 +96,15 @@ struct Interpolate {
 
 struct LastNotFinite {
   const double* values;
-  COLDFIELD_HD Maximum operator()(Index i) const { return {isfinite(values[i]) ? -1 : static_cast<double>(i)}; }
+  COLDFIELD_HD Maximum operator()(Index i) const {
+    return {isfinite(values[i]) ? -1 : static_cast<double>(i)};
+  }
 };
 
 }  // namespace
 
-Sampler::Sampler(const Expression& expression, const Box& box, Device device, const std::vector<double>& members)
+Sampler::Sampler(const Expression& expression, const Box& box, Device device,
+                 const std::vector<double>& members)
     : program_(expression),
       box_(box),
       device_(device),
@@ -128,8 +132,8 @@ Sampler::Sampler(const Expression& expression, const Box& box, Device device, co
 void Sampler::sample(double time, double* values) const {
   if (device_ == Device::cpu) return sample_rows(time, values);
   for_each_point(device_, shape(),
-                 Interpret{box_, code_.data(), static_cast<int>(code_.size()), constants_.data(), arrays_.data(),
-                           members_.data(), time, values});
+                 Interpret{box_, code_.data(), static_cast<int>(code_.size()), constants_.data(),
+                           arrays_.data(), members_.data(), time, values});
 }
 
 Buffer<double> Sampler::sample(double time) const {
@@ -138,14 +142,16 @@ Buffer<double> Sampler::sample(double time) const {
   return values;
 }
 
-void require_finite(const Buffer<double>& samples, const Box& box, const Units& units, const std::string& what) {
+void require_finite(const Buffer<double>& samples, const Box& box, const Units& units,
+                    const std::string& what) {
   const double index = reduce(samples.device(), samples.size(), LastNotFinite{samples.data()}).value;
   if (index < 0) return;
   const Point point = box.shape().point(static_cast<Index>(index));
   std::vector<std::string> place;
   for (int axis = 0; axis < box.dims; ++axis) {
     if (box.points[axis] == 1) continue;
-    place.push_back(cat(axis_names[axis], " = ", units.show(box.position(axis, point.at[axis]), dimension::length)));
+    place.push_back(
+        cat(axis_names[axis], " = ", units.show(box.position(axis, point.at[axis]), dimension::length)));
   }
   fail(what, " is NaN or infinite", place.empty() ? "" : " at ", join(place, ", "),
        "; keep it finite at every grid point, for example with if() or max()");

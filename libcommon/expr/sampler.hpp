@@ -14,7 +14,8 @@ class Sampler {
   // Values that a formula may hold at one time, on the GPU.
   static constexpr int max_live_values = 96;
 
-  Sampler(const Expression& expression, const Box& box, Device device, const std::vector<double>& members = {0});
+  Sampler(const Expression& expression, const Box& box, Device device,
+          const std::vector<double>& members = {0});
 
   Shape shape() const { return box_.shape(members_.size()); }
   // `values` is on the device.
@@ -42,6 +43,7 @@ class Sampler {
 };
 
 // Fails, naming `what` and the place, if a sample is NaN or infinite.
-void require_finite(const Buffer<double>& samples, const Box& box, const Units& units, const std::string& what);
+void require_finite(const Buffer<double>& samples, const Box& box, const Units& units,
+                    const std::string& what);
 
 }  // namespace coldfield::expr

@@ -13,7 +13,8 @@ constexpr Index stretch = 128;
 constexpr Index rows_per_task = 64;
 
 template <std::size_t Code>
-void apply_to_stretch(Index count, const double* a, const double* b, const double* c, double* __restrict out) {
+void apply_to_stretch(Index count, const double* a, const double* b, const double* c,
+                      double* __restrict out) {
   for (Index i = 0; i < count; ++i) out[i] = apply(static_cast<Op>(Code), a[i], b[i], c[i]);
 }
 
@@ -48,7 +49,9 @@ void Sampler::sample_rows(double time, double* values) const {
         case Op::t: *out = time; break;
         case Op::member: *out = members_[first.member]; break;
         case Op::array: std::copy_n(arrays_[a] + first.index % box_.size(), count, out); break;
-        default: loops[static_cast<std::size_t>(instruction.op)](uniform ? 1 : count, slot(a), slot(b), slot(c), out);
+        default:
+          loops[static_cast<std::size_t>(instruction.op)](uniform ? 1 : count, slot(a), slot(b), slot(c),
+                                                          out);
       }
       if (uniform) std::fill_n(out, count, double{*out});
     };

@@ -19,15 +19,19 @@ const std::map<std::string, Suffix>& suffixes() {
   using namespace dimension;  // NOLINT(google-build-using-namespace)
   constexpr Dimension duration = dimension::time;
   static const std::map<std::string, Suffix> table{
-      {"m", {1, length}},          {"cm", {1e-2, length}},      {"mm", {1e-3, length}},
-      {"um", {1e-6, length}},      {"µm", {1e-6, length}},      {"μm", {1e-6, length}},
+      {"m", {1, length}},          {"cm", {1e-2, length}},
+      {"mm", {1e-3, length}},      {"um", {1e-6, length}},
+      {"µm", {1e-6, length}},      {"μm", {1e-6, length}},
       {"nm", {1e-9, length}},      {"a0", {si::bohr_radius, length}},
-      {"s", {1, duration}},        {"ms", {1e-3, duration}},    {"us", {1e-6, duration}},
-      {"µs", {1e-6, duration}},    {"μs", {1e-6, duration}},    {"ns", {1e-9, duration}},
-      {"Hz", {1, frequency}},      {"kHz", {1e3, frequency}},   {"MHz", {1e6, frequency}},
-      {"K", {1, temperature}},     {"mK", {1e-3, temperature}}, {"uK", {1e-6, temperature}},
+      {"s", {1, duration}},        {"ms", {1e-3, duration}},
+      {"us", {1e-6, duration}},    {"µs", {1e-6, duration}},
+      {"μs", {1e-6, duration}},    {"ns", {1e-9, duration}},
+      {"Hz", {1, frequency}},      {"kHz", {1e3, frequency}},
+      {"MHz", {1e6, frequency}},   {"K", {1, temperature}},
+      {"mK", {1e-3, temperature}}, {"uK", {1e-6, temperature}},
       {"nK", {1e-9, temperature}}, {"pK", {1e-12, temperature}},
-      {"J", {1, energy}},          {"kg", {1, mass}},           {"u", {si::dalton, mass}}};
+      {"J", {1, energy}},          {"kg", {1, mass}},
+      {"u", {si::dalton, mass}}};
   return table;
 }
 

@@ -62,7 +62,8 @@ Value power(const Value& base, const Value& exponent) {
                      : complex_power(base, exponent);
   result.dimension = std::nullopt;
   if (base.dimension == dimension::none) result.dimension = dimension::none;
-  if (base.dimension && exponent.re.is_constant()) result.dimension = base.dimension->power(exponent.re.value());
+  if (base.dimension && exponent.re.is_constant())
+    result.dimension = base.dimension->power(exponent.re.value());
   return result;
 }
 

@@ -43,8 +43,10 @@ const SharedLibrary& cufft() {
 }
 
 void check(cufftResult status) {
-  if (status == CUFFT_ALLOC_FAILED) fail("cuFFT ran out of GPU memory; use fewer points, or sizes with small factors");
-  if (status != CUFFT_SUCCESS) fail("cuFFT failed with code ", static_cast<int>(status), "; try --device cpu");
+  if (status == CUFFT_ALLOC_FAILED)
+    fail("cuFFT ran out of GPU memory; use fewer points, or sizes with small factors");
+  if (status != CUFFT_SUCCESS)
+    fail("cuFFT failed with code ", static_cast<int>(status), "; try --device cpu");
 }
 #endif
 

@@ -18,12 +18,18 @@ enum class Element : std::uint8_t { uint8, int32, int64, float32, float64, compl
 
 template <class T>
 constexpr Element element_of() {
-  if constexpr (std::is_same_v<T, std::uint8_t>) return Element::uint8;
-  else if constexpr (std::is_same_v<T, std::int32_t>) return Element::int32;
-  else if constexpr (std::is_same_v<T, std::int64_t>) return Element::int64;
-  else if constexpr (std::is_same_v<T, float>) return Element::float32;
-  else if constexpr (std::is_same_v<T, double>) return Element::float64;
-  else if constexpr (std::is_same_v<T, ComplexOf<float>>) return Element::complex64;
+  if constexpr (std::is_same_v<T, std::uint8_t>)
+    return Element::uint8;
+  else if constexpr (std::is_same_v<T, std::int32_t>)
+    return Element::int32;
+  else if constexpr (std::is_same_v<T, std::int64_t>)
+    return Element::int64;
+  else if constexpr (std::is_same_v<T, float>)
+    return Element::float32;
+  else if constexpr (std::is_same_v<T, double>)
+    return Element::float64;
+  else if constexpr (std::is_same_v<T, ComplexOf<float>>)
+    return Element::complex64;
   else {
     static_assert(std::is_same_v<T, Complex>);
     return Element::complex128;

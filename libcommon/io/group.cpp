@@ -64,8 +64,8 @@ Dataset Group::dataset(const std::string& path) const {
 
 Group Group::create_group(const std::string& path) const {
   const std::string action = cat("write ", file(), ":", child_path(path));
-  return {Handle(H5Gcreate2(handle(), path.c_str(), with_parents(), H5P_DEFAULT, H5P_DEFAULT), action), file(),
-          child_path(path)};
+  return {Handle(H5Gcreate2(handle(), path.c_str(), with_parents(), H5P_DEFAULT, H5P_DEFAULT), action),
+          file(), child_path(path)};
 }
 
 Dataset Group::create_dataset(const std::string& path, Element element, Extents extents, bool growing,
@@ -86,7 +86,8 @@ Dataset Group::create_dataset(const std::string& path, Element element, Extents 
   if (growing) limits[0] = H5S_UNLIMITED;
   const Handle space(H5Screate_simple(static_cast<int>(sizes.size()), sizes.data(), limits.data()), action);
   const Handle created(
-      H5Dcreate2(handle(), path.c_str(), memory_type(element), space, with_parents(), creation, access), action);
+      H5Dcreate2(handle(), path.c_str(), memory_type(element), space, with_parents(), creation, access),
+      action);
   const Dataset dataset(created, file(), child_path(path));
   dataset.set_text("units", units);
   return dataset;
@@ -109,7 +110,8 @@ Group open_file(const std::string& path) {
 
 DatasetPath::DatasetPath(const std::string& text) {
   const auto colon = text.rfind(":/");
-  if (colon == std::string::npos) fail("'", text, "' names no dataset; write FILE:/name, as in ", text, ":/f");
+  if (colon == std::string::npos)
+    fail("'", text, "' names no dataset; write FILE:/name, as in ", text, ":/f");
   file = text.substr(0, colon);
   name = text.substr(colon + 1);
 }

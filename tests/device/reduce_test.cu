@@ -16,7 +16,9 @@ struct Encode {
 };
 
 struct CountAndSum {
-  COLDFIELD_HD Sums<2> operator()(const Point& p) const { return {{1, static_cast<double>(p.at.y + p.member)}}; }
+  COLDFIELD_HD Sums<2> operator()(const Point& p) const {
+    return {{1, static_cast<double>(p.at.y + p.member)}};
+  }
 };
 
 struct Harmonic {
