@@ -1,0 +1,148 @@
+"""The Snakefile, run by the real Snakemake, and the config checks behind it."""
+
+import json
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import h5py
+import numpy as np
+import pytest
+
+pytest.importorskip("snakemake")
+WORKFLOWS = Path(__file__).parents[2] / "workflows"
+sys.path.insert(0, str(WORKFLOWS / "scripts"))
+
+import plot  # noqa: E402
+import study  # noqa: E402
+import yaml  # noqa: E402
+
+# Stands for any tool: it writes its arguments, or fails as a run with a wrong answer does.
+ECHO = """#!/bin/sh
+for word; do case $word in --output=*) out=${word#*=};; --table=*) echo 1 >"${word#*=}";; esac; done
+case "$*" in *--fail*) echo work >"${out%.h5}.partial.h5"; echo "the box is too small" >&2; exit 1;; esac
+printf '%s\\n' "$@" >"$out"
+"""
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    (tmp_path / "echo-tool").write_text(ECHO)
+    (tmp_path / "echo-tool").chmod(0o755)
+    monkeypatch.setenv("PATH", f"{tmp_path}:{os.environ['PATH']}")
+    monkeypatch.chdir(tmp_path)
+
+
+def snakemake(config, *more):
+    Path("study.yaml").write_text(config)
+    command = [sys.executable, "-m", "snakemake", "-s", WORKFLOWS / "Snakefile", *more]
+    return subprocess.run(
+        [*command, "--configfile", "study.yaml"], capture_output=True, text=True, check=False
+    )
+
+
+def load(config):
+    Path("study.yaml").write_text(config)
+    return study.load(yaml.safe_load(config), ["study.yaml"])
+
+
+def test_text_stays_text_and_a_changed_value_reruns_what_depends_on_it():
+    text = "-a 'b' \"c\" $(touch hit) `touch hit` {x} {{y}}; *"
+    config = f"""
+results: it's $(touch hit) here
+stages:
+  grid: {{tool: gen-grid, options: {{points: [8, 6], length: [1e-3, 2]}}}}
+  first:
+    tool: echo-tool
+    input: grid:/x
+    options: {{expr: {json.dumps(text)}, g: 1}}
+    outputs: {{table: csv}}
+  second: {{tool: echo-tool, inputs: {{from: first.csv}}}}
+figures:
+  axis: {{plot: series, data: "grid:/x", title: {json.dumps(text + "$")}}}
+"""
+    done = snakemake(config)
+    assert done.returncode == 0, done.stderr
+    results = Path("it's $(touch hit) here")
+    assert (results / "first.h5").read_text().splitlines()[:2] == [f"{results}/grid.h5:/x", f"--expr={text}"]
+    assert not Path("hit").exists()
+    with h5py.File(results / "grid.h5") as grid:
+        assert list(grid.attrs["grid_length"]) == [1e-3, 2]
+
+    before = {path: path.stat().st_mtime_ns for path in results.rglob("*.*") if path.suffix != ".log"}
+    assert snakemake(config.replace("g: 1}", "g: 1.0000000001}").replace("1e-3", "0.001")).returncode == 0
+    changed = {path.name for path, time in before.items() if path.stat().st_mtime_ns != time}
+    assert changed == {"first.h5", "first.csv", "second.h5"}
+
+
+def test_a_failed_stage_keeps_its_work_and_message_and_costs_no_other():
+    done = snakemake("stages: {bad: {tool: echo-tool, options: {fail: true}}, good: {tool: echo-tool}}")
+    assert done.returncode != 0
+    assert "the box is too small" in done.stdout
+    assert "the box is too small" in Path("results/study/logs/bad.log").read_text()
+    assert {path.name for path in Path("results/study").glob("*.h5")} == {"bad.partial.h5", "good.h5"}
+
+
+def test_snakemake_lint_passes():
+    done = snakemake("stages: {a: {tool: echo-tool}}\nfigures: {b: {plot: map, data: 'a:/x'}}", "--lint")
+    assert done.returncode == 0, done.stderr
+
+
+@pytest.mark.parametrize("example", sorted(WORKFLOWS.glob("examples/*.yaml")), ids=lambda path: path.stem)
+def test_examples_follow_the_schema(example):
+    study.check_schema(study.with_numbers(yaml.safe_load(example.read_text())))
+
+
+def test_option_values():
+    options = "{a: [1e-3, 2.0, 5um], b_c: true, d: false, e: {repeat: [p=1, [2, 3]]}, seed: 1e6}"
+    [job] = load(f"device: cpu\nstages: {{s: {{tool: echo-tool, options: {options}}}}}").stages
+    assert job.command[1:-1] == [
+        "--a=0.001,2,5um",
+        "--b-c",
+        "--e=p=1",
+        "--e=2,3",
+        "--seed=1000000",
+        "--device=cpu",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("stages", "message"),
+    [
+        ("a: {tool: echo-tool, optoins: {}}", "stages.a: there is no key 'optoins'; did you mean 'options'?"),
+        ("a: {Tool: echo-tool}", "did you mean 'tool'?"),
+        ("a: {tool: gen-gird}", "did you mean 'gen-grid'?"),
+        ("a: {tool: 'echo-tool; ls'}", "is not a name"),
+        ("grid: {tool: echo-tool}, b: {tool: echo-tool, input: gird}", "did you mean 'grid'?"),
+        ("a: {tool: echo-tool, input: 'mine.h5:/V'}", "there is no file 'mine.h5'"),
+        ("a: {tool: echo-tool, input: b}, b: {tool: echo-tool, input: a}", "in a circle"),
+        ("a: {tool: echo-tool}, a: {tool: gen-grid}", "'a' stands twice"),
+        ("a: {tool: echo-tool, options: {seed: 010}}", "base 8"),
+        ("a: {tool: echo-tool, options: {g: }}", "stages.a.options.g: None is not a number"),
+        ("a: {tool: echo-tool, options: {output: x}}", "set results instead"),
+        ("a: {tool: echo-tool, outputs: {table: h5}}", "'h5' is taken"),
+        ("all: {tool: echo-tool}", "uses this name"),
+    ],
+)
+def test_bad_configs(stages, message):
+    with pytest.raises(study.ConfigError, match=re.escape(message)):
+        load(f"stages: {{{stages}}}")
+
+
+def test_maps_and_frames_show_the_data_on_its_axes():
+    with h5py.File("f.h5", "w") as file:
+        values = np.arange(2 * 3 * 4).reshape(2, 3, 4) * 1j
+        file["psi"], file["x"] = values, np.arange(4) * 2e-6
+        file["x"].attrs["units"] = "m"
+        file["x"].make_scale()
+        file["psi"].dims[2].attach_scale(file["x"])
+        axes = plot.draw_maps([file["psi"]], {}).axes[0]
+        np.testing.assert_allclose(axes.images[0].get_array(), np.abs(values[1]) ** 2)
+        np.testing.assert_allclose(axes.get_xlim(), (-1, 7))
+        assert axes.get_xlabel() == "x (µm)"
+        last = plot.draw_frames([file["psi"]], {"show": "phase"}).axes[1]
+        np.testing.assert_allclose(last.images[0].get_array(), np.pi / 2)
+    with pytest.raises(plot.PlotError, match="it has /psi, /x"):
+        plot.draw({"plot": "map", "data": ["f.h5:/V"]}, "out.png")
