@@ -24,7 +24,7 @@ find_package(Eigen3 REQUIRED NO_MODULE)
 find_package(PNG REQUIRED)
 find_package(TIFF REQUIRED)
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(FFTW REQUIRED IMPORTED_TARGET fftw3 fftw3f)
+pkg_check_modules(FFTW REQUIRED IMPORTED_TARGET fftw3 fftw3f fftw3l)
 pkg_check_modules(XXHASH REQUIRED IMPORTED_TARGET libxxhash)
 
 coldfield_glob(library_sources libcommon)
@@ -46,6 +46,11 @@ if(COLDFIELD_CUDA)
 endif()
 
 coldfield_embed(species.inc data/species.csv)
+set(kernel_headers
+    core/portable core/complex core/phase core/shape device/intrinsics expr/operations
+    fft/butterfly fft/line_layout fft/line_convolution gpe/factors gpe/fused_arguments gpe/fused_pass)
+list(TRANSFORM kernel_headers REPLACE "(.+)" "libcommon/\\1.hpp")
+coldfield_embed(kernel_headers.inc ${kernel_headers})
 
 file(GLOB tool_sources CONFIGURE_DEPENDS tools/*.cpp)
 foreach(source ${tool_sources})

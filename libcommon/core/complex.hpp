@@ -31,6 +31,21 @@ COLDFIELD_HD constexpr ComplexOf<Real> conj(ComplexOf<Real> a) {
   return {a.re, -a.im};
 }
 
+template <class Real>
+COLDFIELD_HD constexpr ComplexOf<Real> times_i(ComplexOf<Real> a) {
+  return {-a.im, a.re};
+}
+
+// a b + c, in two fused operations where the processor has them.
+template <class Real>
+COLDFIELD_HD ComplexOf<Real> multiply_add(ComplexOf<Real> a, Real b, ComplexOf<Real> c) {
+#ifdef __CUDA_ARCH__
+  return {fma(a.re, b, c.re), fma(a.im, b, c.im)};
+#else
+  return a * b + c;
+#endif
+}
+
 // |a|^2
 template <class Real>
 COLDFIELD_HD constexpr Real abs2(ComplexOf<Real> a) {

@@ -3,15 +3,11 @@
 
 #if COLDFIELD_CUDA
 #include <cuda_runtime.h>
+#endif
 
 #include "core/portable.hpp"
 
 namespace coldfield::cuda {
-
-// Throws an Error that names `action`, unless `status` is success.
-void check(cudaError_t status, const char* action);
-
-inline void check_launch() { check(cudaGetLastError(), "launching a kernel"); }
 
 struct Limits {
   int compute_capability;  // 90 for 9.0
@@ -22,7 +18,13 @@ struct Limits {
   Index l2_bytes;
 };
 
+#if COLDFIELD_CUDA
 const Limits& limits();
 
-}  // namespace coldfield::cuda
+// Throws an Error that names `action`, unless `status` is success.
+void check(cudaError_t status, const char* action);
+
+inline void check_launch() { check(cudaGetLastError(), "launching a kernel"); }
 #endif
+
+}  // namespace coldfield::cuda

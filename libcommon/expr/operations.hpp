@@ -7,7 +7,7 @@
 #include <cmath>
 #endif
 
-#include "core/portable.hpp"
+#include "core/shape.hpp"
 
 namespace coldfield::expr {
 
@@ -21,6 +21,15 @@ enum class Op : unsigned char {
   count
 };
 // clang-format on
+
+// The inputs of a formula in a generated kernel.
+template <class Real>
+struct Leaves {
+  Triple<Real> position;
+  double time;
+  double member;
+  Index index;  // of the point in an imported array
+};
 
 COLDFIELD_HD double bessel_i(int order, double a) {
 #ifdef __CUDA_ARCH__

@@ -23,8 +23,7 @@ class Builder {
  public:
   Builder(Program& program, const Expression& root) : program_(program) {
     std::unordered_set<const void*> seen;
-    // a/c becomes a (1/c), unless a last-digit change could move a step or an edge by a whole point.
-    invert_divisors_ = !has_jumps(root, seen);
+    program.has_jumps = has_jumps(root, seen);
     if (const int result = visit(root); result < 0) emit({Op::constant, {result, result, result}, 0});
   }
 
@@ -54,7 +53,8 @@ class Builder {
     if (part.op() == Op::array) {
       instruction.operands.x = static_cast<int>(program_.arrays.size());
       program_.arrays.push_back(part.array());
-    } else if (part.op() == Op::divide && operands[1].is_constant() && invert_divisors_) {
+    } else if (part.op() == Op::divide && operands[1].is_constant() && !program_.has_jumps) {
+      // With jumps, this last-digit change could move an edge by a whole point.
       const int numerator = visit(operands[0]);
       instruction = {
           Op::multiply, {numerator, constant(1 / operands[1].value()), numerator}, part.dependencies()};
@@ -66,7 +66,6 @@ class Builder {
   }
 
   Program& program_;
-  bool invert_divisors_ = false;
   std::map<std::uint64_t, int> constants_;
   std::map<std::array<int, 4>, int> emitted_;
   std::unordered_map<const void*, int> visited_;
@@ -87,23 +86,31 @@ int Program::cost_per_point(int axis) const {
   return cost;
 }
 
-std::string Program::source(const std::string& name, int first_constant) const {
+std::string Program::source(const std::string& name, std::size_t first_constant,
+                            std::size_t first_array) const {
   // Parts that are the same everywhere keep double precision, as t grows large. So does everything if
   // products of the constants, such as SI ones, could leave the range of a float.
   const bool moderate =
       std::ranges::all_of(constants, [](double c) { return c == 0 || fabs(log10(fabs(c))) < 6; });
-  constexpr std::array leaves{"", "x", "y", "z", "t", "member"};
-  std::string text = cat("static COLDFIELD_HD Real ", name,
-                         "(Real x, Real y, Real z, double t, double member, const double* c) {\n");
+  const auto operand = [&](int k) {
+    return k < 0 ? cat("constants[", first_constant + ~k, "]") : cat("r", k);
+  };
+  std::string text = cat("COLDFIELD_HD Real ", name, "(const expr::Leaves<Real>& at) const {\n");
   for (std::size_t i = 0; i < instructions.size(); ++i) {
     const auto& [op, operands, dependencies] = instructions[i];
     const char* type = moderate && (dependencies & position_bits) != 0 ? "Real" : "double";
-    const auto operand = [&](int k) { return k < 0 ? cat("c[", first_constant + ~k, "]") : cat("r", k); };
     text += cat("  const ", type, " r", i, " = ");
-    text += op != Op::constant && op < Op::array
-                ? cat(leaves[static_cast<std::size_t>(op)], ";\n")
-                : cat("expr::apply<", type, ">(expr::Op(", static_cast<int>(op), "), ", operand(operands.x),
-                      ", ", operand(operands.y), ", ", operand(operands.z), ");\n");
+    switch (op) {
+      case Op::x: text += "at.position.x;\n"; break;
+      case Op::y: text += "at.position.y;\n"; break;
+      case Op::z: text += "at.position.z;\n"; break;
+      case Op::t: text += "at.time;\n"; break;
+      case Op::member: text += "at.member;\n"; break;
+      case Op::array: text += cat("arrays[", first_array + operands.x, "][at.index];\n"); break;
+      default:
+        text += cat("expr::apply<", type, ">(expr::Op(", static_cast<int>(op), "), ", operand(operands.x),
+                    ", ", operand(operands.y), ", ", operand(operands.z), ");\n");
+    }
   }
   return cat(text, "  return r", instructions.size() - 1, ";\n}\n");
 }

@@ -23,15 +23,17 @@ struct Program {
   std::vector<double> constants;
   std::vector<std::shared_ptr<const Array>> arrays;
 
+  bool has_jumps = false;  // whether it holds a comparison or a rounding
+
   explicit Program(const Expression& expression);
 
   // About how many multiplications each point of a line along `axis` costs.
   int cost_per_point(int axis) const;
 
-  // CUDA source of `Real name(double x, double y, double z, double t, double member, const double* c)`,
-  // for a program with no arrays. Constant k is c[first_constant + k], so that the source, and with it the
-  // compiled kernel, is the same for all values. No text of the user's goes into it.
-  std::string source(const std::string& name, int first_constant) const;
+  // CUDA source of the member function `Real name(const expr::Leaves&) const`, for a class with the arrays
+  // `constants` and `arrays`, in which this program's start at the given places. So the source, and with it
+  // the compiled kernel, is the same for all values. No text of the user's goes into it.
+  std::string source(const std::string& name, std::size_t first_constant, std::size_t first_array) const;
 };
 
 }  // namespace coldfield::expr

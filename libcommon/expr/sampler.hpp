@@ -18,6 +18,9 @@ class Sampler {
           const std::vector<double>& members = {0});
 
   Shape shape() const { return box_.shape(members_.size()); }
+  const Program& program() const { return program_; }
+  // Where the program's arrays lie on the device.
+  std::vector<const double*> arrays() const { return arrays_.to_vector(); }
   // `values` is on the device.
   void sample(double time, double* values) const;
   Buffer<double> sample(double time) const;

@@ -3,6 +3,8 @@
 #include <fftw3.h>
 
 #include <array>
+#include <functional>
+#include <numeric>
 #include <optional>
 
 #include "core/error.hpp"
@@ -59,18 +61,31 @@ struct Plan<Real>::Handles {
 };
 
 template <class Real>
-Plan<Real>::Plan([[maybe_unused]] Device device, const std::vector<Index>& extents, Index batch)
-    : handles_(std::make_unique<Handles>()) {
+Plan<Real>::Plan(Device device, const std::vector<Index>& extents, Index batch) {
+  make(device, extents, batch, std::reduce(extents.begin(), extents.end(), Index{1}, std::multiplies()),
+       true);
+}
+
+template <class Real>
+Plan<Real>::Plan(Device device, Index points, Index batch, Index pitch) {
+  make(device, {points}, batch, pitch, false);
+}
+
+template <class Real>
+void Plan<Real>::make([[maybe_unused]] Device device, const std::vector<Index>& extents, Index batch,
+                      Index pitch, bool in_place) {
+  handles_ = std::make_unique<Handles>();
   const int rank = static_cast<int>(extents.size());
 #if COLDFIELD_CUDA
   if (device == Device::gpu) {
     std::vector<long long> sizes(extents.begin(), extents.end());  // NOLINT(google-runtime-int)
+    auto* embedding = in_place ? nullptr : sizes.data();
     std::size_t work_bytes = 0;
     cufftHandle& plan = handles_->gpu.emplace();
     check(COLDFIELD_FIND(cufft(), cufftCreate)(&plan));
-    check(COLDFIELD_FIND(cufft(), cufftMakePlanMany64)(plan, rank, sizes.data(), nullptr, 1, 0, nullptr, 1, 0,
-                                                       sizeof(Real) == 8 ? CUFFT_Z2Z : CUFFT_C2C, batch,
-                                                       &work_bytes));
+    check(COLDFIELD_FIND(cufft(), cufftMakePlanMany64)(
+        plan, rank, sizes.data(), embedding, 1, pitch, embedding, 1, pitch,
+        sizeof(Real) == 8 ? CUFFT_Z2Z : CUFFT_C2C, batch, &work_bytes));
     check(COLDFIELD_FIND(cufft(), cufftSetStream)(plan, cudaStreamPerThread));
     return;
   }
@@ -81,12 +96,12 @@ Plan<Real>::Plan([[maybe_unused]] Device device, const std::vector<Index>& exten
     axes[axis] = {extents[axis], size, size};
     size *= extents[axis];
   }
-  const fftw_iodim64 repeats{batch, size, size};
-  Buffer<ComplexOf<Real>> aligned(Device::cpu, 1);  // an estimated plan looks only at the address
+  const fftw_iodim64 repeats{batch, pitch, pitch};
+  Buffer<ComplexOf<Real>> aligned(Device::cpu, 128);  // an estimated plan looks only at the address
   auto* data = reinterpret_cast<typename Fftw<Real>::Number*>(aligned.data());
   for (const int sign : {FFTW_FORWARD, FFTW_BACKWARD}) {
-    handles_->cpu[sign == FFTW_BACKWARD] =
-        Fftw<Real>::plan(rank, axes.data(), 1, &repeats, data, data, sign, FFTW_ESTIMATE);
+    handles_->cpu[sign == FFTW_BACKWARD] = Fftw<Real>::plan(rank, axes.data(), 1, &repeats, data,
+                                                            in_place ? data : data + 64, sign, FFTW_ESTIMATE);
   }
 }
 
@@ -101,16 +116,17 @@ Plan<Real>::~Plan() {
 }
 
 template <class Real>
-void Plan<Real>::run(Direction direction, ComplexOf<Real>* data) const {
+void Plan<Real>::run(Direction direction, ComplexOf<Real>* from, ComplexOf<Real>* to) const {
   const bool backward = direction == Direction::backward;
 #if COLDFIELD_CUDA
   if (handles_->gpu) {
     static auto* const execute = COLDFIELD_FIND(cufft(), cufftXtExec);
-    return check(execute(*handles_->gpu, data, data, backward ? CUFFT_INVERSE : CUFFT_FORWARD));
+    return check(execute(*handles_->gpu, from, to, backward ? CUFFT_INVERSE : CUFFT_FORWARD));
   }
 #endif
-  auto* numbers = reinterpret_cast<typename Fftw<Real>::Number*>(data);
-  Fftw<Real>::execute(handles_->cpu[backward], numbers, numbers);
+  using Number = typename Fftw<Real>::Number;
+  Fftw<Real>::execute(handles_->cpu[backward], reinterpret_cast<Number*>(from),
+                      reinterpret_cast<Number*>(to));
 }
 
 template class Plan<float>;

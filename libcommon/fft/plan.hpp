@@ -11,21 +11,28 @@ namespace coldfield::fft {
 
 enum class Direction : std::uint8_t { forward, backward };  // exp(-ikx), exp(+ikx)
 
-// `batch` unnormalised, in-place transforms of adjacent arrays, by FFTW or cuFFT.
+// `batch` unnormalised transforms of adjacent arrays, by FFTW or cuFFT.
 // FFTW's plan is estimated, not timed, so every run does the same arithmetic. It runs on the calling thread,
 // and threads may share it. Data must be aligned as a Buffer's is.
 template <class Real>
 class Plan {
  public:
-  // `extents` has the slowest axis first.
+  // In place. `extents` has the slowest axis first.
   Plan(Device device, const std::vector<Index>& extents, Index batch);
+  // Lines of `points` that start `pitch` apart, transformed from one array to another, which FFTW does
+  // faster.
+  Plan(Device device, Index points, Index batch, Index pitch);
   Plan(const Plan&) = delete;
   Plan& operator=(const Plan&) = delete;
   ~Plan();
 
-  void run(Direction direction, ComplexOf<Real>* data) const;
+  void run(Direction direction, ComplexOf<Real>* data) const { run(direction, data, data); }
+  // It may overwrite `from`.
+  void run(Direction direction, ComplexOf<Real>* from, ComplexOf<Real>* to) const;
 
  private:
+  void make(Device device, const std::vector<Index>& extents, Index batch, Index pitch, bool in_place);
+
   struct Handles;
   std::unique_ptr<Handles> handles_;
 };

@@ -1,0 +1,199 @@
+#include "fft/line_planner.hpp"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cmath>
+#include <span>
+
+#include "core/text.hpp"
+#include "fft/butterfly.hpp"
+
+namespace coldfield::fft {
+namespace {
+
+constexpr int bank_bytes = 128;
+constexpr int registers_per_multiprocessor = 65536;
+constexpr int max_cluster = 8;
+
+// Real operations for each point of a butterfly.
+double butterfly_cost(int radix) {
+  if (radix == 1) return 0;
+  const int factor = detail::smallest_prime_power(radix);
+  if (factor < radix) return butterfly_cost(factor) + butterfly_cost(radix / factor);
+  if (radix % 2 == 1) return (radix - 1.0) * (radix + 3) / radix;
+  return butterfly_cost(radix / 2) + (radix <= 4 ? 2 : 3 - 4.0 / radix);
+}
+
+void add_factorisations(LineLayout layout, int rest, std::vector<LineLayout>& found) {
+  if (rest == 1) return found.push_back(layout);
+  if (layout.stages == LineLayout::max_stages) return;
+  ++layout.stages;
+  for (int radix = 2; radix <= max_radix; ++radix) {
+    layout.radix[layout.stages - 1] = radix;
+    if (rest % radix == 0) add_factorisations(layout, rest / radix, found);
+  }
+}
+
+// Those with at most `spare` stages more than the fewest.
+std::vector<LineLayout> factorisations(int size, int spare) {
+  std::vector<LineLayout> found;
+  add_factorisations({.size = size}, size, found);
+  if (found.empty()) return found;
+  const int fewest = std::ranges::min(found, {}, &LineLayout::stages).stages;
+  std::erase_if(found, [&](const LineLayout& layout) { return layout.stages > fewest + spare; });
+  return found;
+}
+
+std::vector<int> transform_sizes(const LineProblem& problem) {
+  const auto points = static_cast<int>(problem.points);
+  const auto only_factors = [](int n, std::initializer_list<int> primes) {
+    for (const int prime : primes) {
+      while (n % prime == 0) n /= prime;
+    }
+    return n == 1;
+  };
+  std::vector sizes{points};
+  if (!problem.may_pad || only_factors(points, {2, 3, 5, 7, 11, 13})) return sizes;
+  for (int size = 2 * points - 1; !std::has_single_bit(static_cast<unsigned>(sizes.back())); ++size) {
+    if (size % 8 == 0 && only_factors(size, {2, 3, 5})) sizes.push_back(size);
+  }
+  return sizes;
+}
+
+int registers_needed(const LineLayout& layout, int element_bytes) {
+  const int held = std::max(layout.turns(0) * layout.radix[0], *std::ranges::max_element(layout.radix));
+  return element_bytes == 16 ? 4 * held + 32 + held : 2 * held + 32 + held / 2;
+}
+
+// 0 if not even one block fits.
+int blocks_that_fit(const LineLayout& layout, int element_bytes, const cuda::Limits& card) {
+  const int threads = static_cast<int>(ceil_div(layout.block_threads(), 32)) * 32;
+  const int registers = registers_needed(layout, element_bytes);
+  const int shared = (layout.shared_elements() + layout.lines * (max_radix + 1) * 8) * element_bytes;
+  if (threads > 1024 || registers > 255 || shared > card.shared_bytes_per_block) return 0;
+  // Each quarter of a multiprocessor has its own registers, and a block takes a kilobyte for itself.
+  const int warps =
+      4 * (registers_per_multiprocessor / 4 / 32 / (static_cast<int>(ceil_div(registers, 8)) * 8));
+  return std::min({warps * 32 / threads, card.threads_per_multiprocessor / threads, 16,
+                   std::max(card.shared_bytes_per_multiprocessor / (shared + 1024), 1)});
+}
+
+// A rough time for the pass, in cycles of a multiprocessor.
+double estimated_cost(const LineLayout& layout, const LineProblem& problem, const cuda::Limits& card) {
+  double per_lane = 36.0 * layout.turns(0) * layout.radix[0];
+  for (int stage = 0; stage < layout.stages; ++stage) {
+    const double per_point = butterfly_cost(layout.radix[stage]) + (stage > 0 ? 12 : 0);
+    per_lane += 4 * per_point * layout.turns(stage) * layout.radix[stage];
+  }
+  const Index blocks = ceil_div(problem.lines, layout.lines) * layout.cluster;
+  const Index in_turn = ceil_div(blocks, card.multiprocessors);
+  const Index warps = ceil_div(layout.block_threads(), 32);
+  const Index together = std::min<Index>(in_turn, layout.resident_blocks);
+  const double latency =
+      1 + 3.0 / static_cast<double>(together * warps) + 0.15 / static_cast<double>(together);
+  const double arithmetic = per_lane * static_cast<double>(std::max<Index>(in_turn * warps, 4)) / 2 * latency;
+  const int run = layout.interleaved ? layout.lines : layout.threads;
+  const double scatter = std::max(1.0, static_cast<double>(bank_bytes) / (run * problem.element_bytes));
+  const double memory =
+      0.15 * scatter * static_cast<double>(in_turn * layout.lines * problem.points) / layout.cluster;
+  const double conflicts = layout.last_radix() * problem.element_bytes % bank_bytes == 0 ? 1 : 1.02;
+  return conflicts * arithmetic * (layout.cluster > 1 ? 1.2 : 1) + memory + (layout.cluster > 1 ? 3000 : 0);
+}
+
+void add_launch_shapes(LineLayout layout, const LineProblem& problem, const cuda::Limits& card,
+                       std::vector<LineLayout>& found) {
+  layout.interleaved = problem.stride > 1;
+  layout.inner_pad = 1;  // until with_padding knows better
+  const int clusters = card.compute_capability >= 90 && layout.stages > 1 ? max_cluster : 1;
+  for (layout.cluster = 1; layout.cluster <= clusters; layout.cluster *= 2) {
+    if (layout.radix[0] % layout.cluster != 0 || layout.step(0) % layout.cluster != 0) break;
+    std::vector<int> thread_counts;
+    for (int stage = 0; stage < layout.stages; ++stage) {
+      const int count = layout.butterflies(stage);
+      if (std::ranges::count(thread_counts, count) == 0) thread_counts.push_back(count);
+    }
+    for (const int threads : thread_counts) {
+      layout.threads = threads;
+      for (layout.lines = 1; layout.lines <= 128 && layout.lines < 2 * problem.lines; layout.lines *= 2) {
+        layout.resident_blocks = blocks_that_fit(layout, problem.element_bytes, card);
+        if (layout.resident_blocks > 0) found.push_back(layout);
+      }
+    }
+  }
+}
+
+// Passes over the banks that the first warps make, in one turn of each stage.
+int bank_passes(const LineLayout& layout, int element_bytes) {
+  const int width = bank_bytes / element_bytes;
+  int passes = 0;
+  for (int stage = 0; stage < layout.stages; ++stage) {
+    for (int first = 0; first < std::min(layout.block_threads(), 128); first += width) {
+      std::array<int, 32> users{};
+      for (int thread = first; thread < std::min(first + width, layout.block_threads()); ++thread) {
+        const int lane = layout.lane_of(thread);
+        if (!layout.has_work(stage, lane, 0)) continue;
+        const int point = layout.first_point(stage, layout.butterfly(stage, lane, 0));
+        ++users[(layout.line_offset(layout.line_of(thread)) + layout.offset(point)) % width];
+      }
+      const int visits = stage == 0 || stage == layout.stages - 1 ? 1 : 2;
+      passes += visits * layout.turns(stage) * layout.radix[stage] * std::ranges::max(users);
+    }
+  }
+  return passes;
+}
+
+}  // namespace
+
+std::vector<LineLayout> candidate_layouts(const LineProblem& problem, const cuda::Limits& card) {
+  std::vector<LineLayout> found;
+  const Index longest = Index{max_cluster} * card.shared_bytes_per_block / problem.element_bytes;
+  if (problem.points > longest || problem.lines >= Index{1} << 28) return found;
+  for (const int size : transform_sizes(problem)) {
+    for (const LineLayout& layout : factorisations(size, 1)) add_launch_shapes(layout, problem, card, found);
+  }
+  std::vector<std::pair<double, std::size_t>> ranking;
+  for (std::size_t i = 0; i < found.size(); ++i)
+    ranking.emplace_back(estimated_cost(found[i], problem, card), i);
+  std::ranges::sort(ranking);
+  std::vector<LineLayout> ranked;
+  ranked.reserve(ranking.size());
+  for (const auto& entry : ranking) ranked.push_back(found[entry.second]);
+  return ranked;
+}
+
+LineLayout with_padding(LineLayout layout, int element_bytes) {
+  const int width = bank_bytes / element_bytes;
+  LineLayout best = layout;
+  std::pair least{1 << 30, 0};
+  for (layout.inner_pad = 0; layout.inner_pad < 2; ++layout.inner_pad) {
+    for (layout.outer_pad = 0; layout.outer_pad < std::min(width, 9); ++layout.outer_pad) {
+      for (layout.line_pad = 0; layout.line_pad < (layout.interleaved ? 1 : std::min(width, 9));
+           ++layout.line_pad) {
+        const std::pair score{bank_passes(layout, element_bytes), layout.shared_elements()};
+        if (score < least) {
+          least = score;
+          best = layout;
+        }
+      }
+    }
+  }
+  return best;
+}
+
+std::optional<LineLayout> best_layout(const LineProblem& problem, const cuda::Limits& card) {
+  const auto candidates = candidate_layouts(problem, card);
+  if (candidates.empty()) return std::nullopt;
+  return with_padding(candidates.front(), problem.element_bytes);
+}
+
+std::string source(const LineLayout& l) {
+  return cat("{", l.size, ", ", l.stages, ", {", join(std::span(l.radix, l.stages), ", "), "}, ",
+             join(std::array{l.threads, l.lines, l.cluster}, ", "), l.interleaved ? ", true, " : ", false, ",
+             join(std::array{l.resident_blocks, l.twiddle_period, l.inner_pad, l.outer_pad, l.line_pad,
+                             l.prefetch, l.unroll, l.trigger},
+                  ", "),
+             "}");
+}
+
+}  // namespace coldfield::fft

@@ -1,0 +1,208 @@
+// One pass of the split step in one kernel. Device code, for run-time compilation.
+//
+// `Plan` is generated (gpe/fused_kernel.cpp). Beside what LineConvolution needs, it has the grid's points(),
+// the axis, max_rounds, flags for the terms that are present, and the formulas potential, coupling and shift.
+#pragma once
+
+#include "expr/operations.hpp"
+#include "fft/line_convolution.hpp"
+#include "gpe/fused_arguments.hpp"
+
+// NOLINTBEGIN(*-avoid-c-arrays): NVRTC has no std::array
+namespace coldfield::gpe {
+
+template <class Plan>
+class FusedPass {
+ public:
+  using Real = typename Plan::Real;
+  using Value = ComplexOf<Real>;
+
+  __device__ __forceinline__ FusedPass(const FusedArguments& arguments, const Plan& plan, Value* shared)
+      : arguments_(arguments), plan_(plan), line_(shared) {
+    constexpr fft::LineLayout layout = Plan::layout();
+    const unsigned block =
+        (arguments.backwards != 0 ? gridDim.x - 1 - blockIdx.x : blockIdx.x) / layout.cluster;
+    const int wanted =
+        arguments.first_line + block * layout.lines + layout.line_of(static_cast<int>(threadIdx.x));
+    // Threads past the last line repeat it, so that they reach the barriers, and store nothing.
+    stores_ = wanted < arguments.end_line;
+    number_ = stores_ ? wanted : arguments.end_line - 1;
+    start_ = Index{number_ / unsigned{stride}} * stride * points + number_ % unsigned{stride};
+  }
+
+  __device__ __forceinline__ void run(const Round* rounds) {
+    constexpr fft::LineLayout layout = Plan::layout();
+    if (layout.trigger == 1) gpu::release_next_kernel();
+    Line::meet_cluster();
+    gpu::wait_for_previous_kernel();
+    if (layout.trigger == 2) gpu::release_next_kernel();
+    const auto* psi = static_cast<const Value*>(arguments_.source);
+    each_point([&](Value& value, Index index, Real) { value = gpu::load_once(psi + index); });
+    prefetch(psi);
+    turn_by_phase(-1);
+    const double origin = Plan::depends_on_time ? *arguments_.origin : 0;
+    constexpr int unroll = Plan::max_rounds > 2 ? 1 : layout.unroll;
+#pragma unroll unroll
+    for (int i = 0; i < (Plan::max_rounds > 2 ? arguments_.rounds : Plan::max_rounds); ++i) {
+      const Round round = rounds[i];
+      if ((i > 0 || Plan::max_rounds > 2) && round.potential.present()) kick(round.potential, origin);
+      if (layout.trigger == 3 && i == Plan::max_rounds - 1) gpu::release_next_kernel();
+      if (round.table != nullptr) kinetic(round, origin);
+    }
+    turn_by_phase(1);
+    if (stores_)
+      each_point(
+          [&](Value& value, Index index, Real) { static_cast<Value*>(arguments_.target)[index] = value; });
+    Line::meet_cluster();
+  }
+
+ private:
+  using Line = fft::LineConvolution<Plan>;
+  static constexpr int axis = Plan::axis;
+  static constexpr int points = static_cast<int>(Plan::shape().points[axis]);
+  static constexpr Index stride = Plan::shape().stride(axis);
+  static constexpr auto lines_per_member = static_cast<unsigned>(Plan::shape().lines(axis));
+
+  // Calls work(value, index, position along the line). A longer transform's extra points become zero.
+  template <class Work>
+  __device__ __forceinline__ void each_point(const Work& work, int offset = 0) {
+#pragma unroll
+    for (int turn = 0; turn < Line::turns; ++turn) {
+      if (!line_.has_work(turn)) continue;
+      const int first = line_.first_point(turn) + offset;
+      const Index index = start_ + first * stride;
+      const Real from_centre = static_cast<Real>(first) - static_cast<Real>(points) / 2;
+#pragma unroll
+      for (int r = 0; r < Line::radix; ++r) {
+        const int further = r * Line::step;
+        if (further + Line::step <= points || (further < points && first + further < points)) {
+          work(line_.values[turn][r], index + further * stride,
+               (from_centre + static_cast<Real>(further)) * static_cast<Real>(arguments_.spacing[axis]));
+        } else {
+          line_.values[turn][r] = {0, 0};
+        }
+      }
+    }
+  }
+
+  __device__ __forceinline__ void prefetch(const Value* psi) {
+    constexpr fft::LineLayout layout = Plan::layout();
+    if constexpr (layout.prefetch > 0) {
+      // Strided lines are fetched by a group of blocks together, each taking whole rows of the group's slab.
+      constexpr int group = layout.interleaved ? (stride < 128 ? stride : 128) : layout.lines;
+      constexpr int blocks = (group + layout.lines - 1) / layout.lines * layout.cluster;
+      const int line = static_cast<int>(number_) +
+                       (arguments_.backwards != 0 ? -1 : 1) * layout.prefetch * layout.lines / layout.cluster;
+      const int first = line / group * group;
+      if (line < arguments_.first_line || first + group > arguments_.end_line) return;
+      if constexpr (!layout.interleaved) {
+        if (threadIdx.x == 0) gpu::prefetch(psi + Index{first} * points, group * points * sizeof(Value));
+      } else if constexpr (stride % group == 0) {
+        for (int row = threadIdx.x * blocks + blockIdx.x % blocks; row < points;
+             row += blocks * layout.block_threads()) {
+          gpu::prefetch(psi + Index{first / stride} * stride * points + first % stride + row * stride,
+                        group * sizeof(Value));
+        }
+      }
+    }
+  }
+
+  __device__ __forceinline__ expr::Leaves<Real> leaves(double time) const {
+    constexpr Shape shape = Plan::shape();
+    constexpr int inner = axis == 0 ? 1 : 0;
+    constexpr int outer = axis == 2 ? 1 : 2;
+    constexpr auto row = static_cast<unsigned>(shape.points[inner]);
+    const auto position = [&](int other, unsigned i) {
+      return static_cast<Real>((i - 0.5 * Plan::shape().points[other]) * arguments_.spacing[other]);
+    };
+    expr::Leaves<Real> at{
+        {}, time, Plan::has_members ? arguments_.members[number_ / lines_per_member] : 0, 0};
+    at.position[inner] = position(inner, number_ % row);
+    at.position[outer] = position(outer, number_ % lines_per_member / row);
+    return at;
+  }
+
+  __device__ __forceinline__ void turn_by_phase(double sign) {
+    if constexpr (Plan::has_phase) {
+      each_point(
+          [&](Value& value, Index index, Real) {
+            value = value * quarter_turn_phase(static_cast<Real>(sign * arguments_.phase[index]));
+          },
+          gpu::opaque(0));
+    }
+  }
+
+  __device__ __forceinline__ void kick(const Factor& factor, double origin) {
+    expr::Leaves<Real> at = leaves(origin + factor.time);
+    const Real coupling = plan_.coupling(at);
+    const auto quarter_turns = static_cast<Real>(factor.quarter_turns());
+    const Index member_start = Index{number_ / lines_per_member} * Plan::shape().size();
+    each_point(
+        [&](Value& value, Index index, Real position) {
+          at.position[axis] = position;
+          at.index = index - member_start;
+          const Real potential =
+              Plan::sampled ? static_cast<Real>(arguments_.potential[index]) : plan_.potential(at);
+          value = kicked(value, potential, coupling, quarter_turns);
+        },
+        gpu::opaque(0));
+  }
+
+  __device__ __forceinline__ void kinetic(const Round& round, double origin) {
+    constexpr int radix = Plan::layout().last_radix();
+    constexpr int apart = Plan::layout().size / radix;
+    if constexpr (Plan::layout().size != points) each_point([](Value&, Index, Real) {});
+    const auto* table = static_cast<const Value*>(round.table);
+    line_.convolve(static_cast<const Value*>(round.forward_twiddles),
+                   static_cast<const Value*>(round.backward_twiddles),
+                   [&](Value(&modes)[radix], int butterfly) {
+                     if constexpr (Plan::has_shift) shift_modes(modes, butterfly, round.kinetic, origin);
+#pragma unroll
+                     for (int r = 0; r < radix; ++r)
+                       modes[r] = modes[r] * gpu::load_table(table + butterfly + r * apart);
+                   });
+  }
+
+  // (k - a)^2/2 = k^2/2 + a (a/2 - k). A butterfly's k are evenly spaced, so the factors from the second
+  // part are a geometric series. It starts at the smallest |k|, where the state is and rounding matters.
+  template <int Radix>
+  __device__ __forceinline__ void shift_modes(Value (&modes)[Radix], int butterfly, const Factor& factor,
+                                              double origin) const {
+    constexpr fft::LineLayout layout = Plan::layout();
+    constexpr int apart = points / Radix;
+    const Real a = Plan::has_phase ? static_cast<Real>(arguments_.mean[number_])
+                                   : plan_.shift(leaves(origin + factor.time));
+    const Real scale = static_cast<Real>(factor.quarter_turns()) * a;
+    const auto spacing = static_cast<Real>(arguments_.mode_spacing);
+    const int first = layout.first_mode(butterfly);
+    const Value ratio = quarter_turn_phase(-scale * spacing * apart);
+    Value up = quarter_turn_phase(scale * (a / 2 - spacing * static_cast<Real>(first)));
+    Value down = up;
+#pragma unroll
+    for (int r = 0; r < Radix / 2; ++r) {
+      down = down * conj(ratio);
+      modes[r] = modes[r] * up;
+      modes[Radix - 1 - r] = modes[Radix - 1 - r] * down;
+      up = up * ratio;
+    }
+    if constexpr (Radix % 2 == 1) {
+      const bool positive = signed_mode(first + Radix / 2 * apart, points) >= 0;
+      modes[Radix / 2] = modes[Radix / 2] * (positive ? up : down * conj(ratio));
+    }
+  }
+
+  const FusedArguments& arguments_;
+  const Plan& plan_;
+  Line line_;
+  unsigned number_;
+  bool stores_;
+  Index start_;
+};
+
+template <int Count>
+struct Rounds {
+  Round round[Count];
+};
+
+}  // namespace coldfield::gpe
+// NOLINTEND(*-avoid-c-arrays)

@@ -1,0 +1,61 @@
+// Functions of one axis's kinetic momentum, on bundles of lines. Include it from .cu files only.
+#pragma once
+
+#include "fft/bundle_kernels.hpp"
+#include "gpe/factors.hpp"
+#include "gpe/line_gauge.hpp"
+
+namespace coldfield::gpe {
+
+// value = exp(-i Phi) source[index], where `Source` is a pointer or a WaveView.
+template <class Real, class Source>
+struct LoadLine {
+  Source source;
+  const double* phase;
+
+  COLDFIELD_HD void operator()(const fft::Site& site, ComplexOf<Real>& value) const {
+    value = source[site.index];
+    if (phase != nullptr) value = value * quarter_turn_phase(static_cast<Real>(-phase[site.index]));
+  }
+};
+
+// target[index] = exp(i Phi) value, or += if Adds.
+template <class Real, bool Adds = false>
+struct StoreLine {
+  ComplexOf<Real>* target;
+  const double* phase;
+
+  COLDFIELD_HD void operator()(const fft::Site& site, ComplexOf<Real>& value) const {
+    const ComplexOf<Real> turned =
+        phase == nullptr ? value : value * quarter_turn_phase(static_cast<Real>(phase[site.index]));
+    target[site.index] = Adds ? target[site.index] + turned : turned;
+  }
+};
+
+// The wave numbers of one axis and the mean shift of each line.
+struct LineModes {
+  int points;
+  double spacing;
+  const double* mean;
+
+  LineModes(const Box& box, int axis, const LineGaugeView& gauge)
+      : points(static_cast<int>(box.points[axis])), spacing(box.mode_spacing(axis)), mean(gauge.mean) {}
+
+  COLDFIELD_HD double wave_number(const fft::Site& site) const {
+    return spacing * signed_mode(site.along, points);
+  }
+  COLDFIELD_HD double shift(const fft::Site& site) const { return mean == nullptr ? 0 : mean[site.line]; }
+  COLDFIELD_HD double energy(const fft::Site& site) const {
+    return kinetic_energy(wave_number(site), shift(site));
+  }
+};
+
+// Transform, multiply, transform back.
+template <class Real, class Multiply>
+void convolve(fft::Bundle<Real>& bundle, const Multiply& multiply) {
+  bundle.transform(fft::Direction::forward);
+  fft::visit_lines(bundle, multiply);
+  bundle.transform(fft::Direction::backward);
+}
+
+}  // namespace coldfield::gpe

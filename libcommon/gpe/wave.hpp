@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstdint>
+
+#include "core/complex.hpp"
+#include "device/buffer.hpp"
+
+namespace coldfield::gpe {
+
+enum class Precision : std::uint8_t { float32, float64 };
+
+// Reads a state of either precision as double.
+struct WaveView {
+  const Complex* doubles;
+  const ComplexOf<float>* floats = nullptr;
+
+  COLDFIELD_HD Complex operator[](Index i) const {
+    return doubles != nullptr ? doubles[i] : floats[i].as<double>();
+  }
+};
+
+// The state of all members on the device, in the precision that it evolves in.
+class Wave {
+ public:
+  Wave(Buffer<Complex> values, Device device, Precision precision);
+
+  Precision precision() const { return floats_.empty() ? Precision::float64 : Precision::float32; }
+  WaveView view() const { return {doubles_.data(), floats_.data()}; }
+  void* data() { return floats_.empty() ? static_cast<void*>(doubles_.data()) : floats_.data(); }
+  // Multiplies each member by its factor.
+  void scale(const std::vector<double>& factors);
+  // Gives the state up, on the host.
+  Buffer<Complex> take();
+
+ private:
+  Buffer<Complex> doubles_;
+  Buffer<ComplexOf<float>> floats_;
+};
+
+}  // namespace coldfield::gpe

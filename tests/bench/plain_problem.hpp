@@ -1,0 +1,94 @@
+// The problem that the plain baselines solve, and that bench_evolve.py gives to evolve: a Gaussian of width
+// 1.5 in a unit trap with g = 100, in a box of 24 on each axis, with dt = 1/sum(k_max^2).
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <chrono>
+#include <cmath>
+#include <cstdio>
+#include <functional>
+
+#include "core/complex.hpp"
+#include "core/grid.hpp"
+#include "core/text.hpp"
+#include "device/buffer.hpp"
+
+namespace coldfield {
+
+struct PlainProblem {
+  static constexpr double g = 100;
+  static constexpr int check_steps = 20;
+
+  std::string name;
+  bool single;
+  Grid box;
+  double dt = 0;
+
+  explicit PlainProblem(const std::string& text) : name(text), single(text.ends_with("/single")) {
+    std::vector<Index> points;
+    for (const auto& count : split(split(text, '/').front(), 'x')) points.push_back(parse_integer(count));
+    box = Grid(points, std::vector(points.size(), 24.0));
+    dt = 1 /
+         (square(box.max_wave_number(0)) + square(box.max_wave_number(1)) + square(box.max_wave_number(2)));
+  }
+
+  template <class T, class Formula>
+  Buffer<T> of_radius_squared(Formula formula) const {
+    Buffer<T> values(Device::cpu, box.size());
+#pragma omp parallel for
+    for (Index i = 0; i < box.size(); ++i) {
+      const auto [x, y, z] = box.position(box.shape().point(i).at);
+      values[i] = formula(x * x + y * y + z * z);
+    }
+    return values;
+  }
+  template <class Real>
+  Buffer<Real> potential() const {
+    return of_radius_squared<Real>([](double r2) { return static_cast<Real>(r2 / 2); });
+  }
+  template <class Real>
+  Buffer<ComplexOf<Real>> start() const {
+    const double peak = std::pow(pi * 2.25, -box.dims / 4.0);
+    return of_radius_squared<ComplexOf<Real>>(
+        [&](double r2) { return Complex{peak * std::exp(-r2 / 4.5), 0}.as<Real>(); });
+  }
+  template <class Real>
+  Buffer<ComplexOf<Real>> kinetic(int axis) const {
+    Buffer<ComplexOf<Real>> table(Device::cpu, box.points[axis]);
+    for (Index m = 0; m < table.size(); ++m) {
+      const double angle = -dt * square(box.wave_number(axis, m)) / 2;
+      table[m] =
+          (Complex{std::cos(angle), std::sin(angle)} * (1 / static_cast<double>(table.size()))).as<Real>();
+    }
+    return table;
+  }
+  template <class Real>
+  double width(const Buffer<ComplexOf<Real>>& psi) const {
+    double norm = 0;
+    double moment = 0;
+#pragma omp parallel for reduction(+ : norm, moment)
+    for (Index i = 0; i < box.size(); ++i) {
+      norm += abs2(psi[i]);
+      moment += abs2(psi[i]) * square(box.position(0, i % box.points.x));
+    }
+    return std::sqrt(moment / norm);
+  }
+  void report(double step, double copy, double width) const {
+    std::printf("%s %.3f %.3f %.17g\n", name.c_str(), step, copy, width);
+  }
+};
+
+// Of seven runs, after two to warm up.
+inline double median_microseconds(const std::function<void()>& work) {
+  std::array<double, 9> times{};
+  for (double& time : times) {
+    const auto begin = std::chrono::steady_clock::now();
+    work();
+    time = std::chrono::duration<double, std::micro>(std::chrono::steady_clock::now() - begin).count();
+  }
+  std::sort(times.begin() + 2, times.end());
+  return times[5];
+}
+
+}  // namespace coldfield
