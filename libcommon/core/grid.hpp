@@ -1,6 +1,7 @@
 // A periodic box of one to three dimensions, with x_i = -L/2 + i L/N.
 #pragma once
 
+#include <algorithm>
 #include <string>
 #include <vector>
 
@@ -30,6 +31,13 @@ struct Box {
     return static_cast<double>(signed_mode(m, points[axis])) * mode_spacing(axis);
   }
   COLDFIELD_HD double max_wave_number(int axis) const { return axis < dims ? pi / spacing(axis) : 0; }
+  // k^2/2 of the longest wave that fits the box, and of the corner of the spectrum.
+  double least_kinetic_energy() const {
+    return square(2 * pi / std::max({length.x, length.y, length.z})) / 2;
+  }
+  double greatest_kinetic_energy() const {
+    return (square(max_wave_number(0)) + square(max_wave_number(1)) + square(max_wave_number(2))) / 2;
+  }
   COLDFIELD_HD double cell_volume() const {
     return spacing(0) * (dims > 1 ? spacing(1) : 1) * (dims > 2 ? spacing(2) : 1);
   }

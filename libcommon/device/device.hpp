@@ -17,6 +17,9 @@ std::string gpu_absence();
 // "cpu (2 threads)" or "gpu (NVIDIA H100 80GB HBM3)"
 std::string describe(Device device);
 
+// Below this many points a kernel leaves the device partly idle, so that small jobs gain from batching.
+constexpr std::int64_t points_that_fill(Device device) { return device == Device::gpu ? 1 << 19 : 1; }
+
 int cpu_threads();
 void set_cpu_threads(int threads);
 

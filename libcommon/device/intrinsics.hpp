@@ -37,10 +37,6 @@ __device__ __forceinline__ ComplexOf<float> load_once(const ComplexOf<float>* ad
   return value;
 }
 
-__device__ __forceinline__ void prefetch(const void* address) {
-  asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
-}
-
 // The rest need compute capability 9.0, and do nothing before it.
 
 // Starts to bring an aligned range into the second-level cache.
@@ -51,13 +47,7 @@ __device__ __forceinline__ void prefetch([[maybe_unused]] const void* address,
 #endif
 }
 
-// Lets the next kernel's blocks start, as far as their wait_for_previous_kernel().
-__device__ __forceinline__ void release_next_kernel() {
-#if __CUDA_ARCH__ >= 900
-  asm volatile("griddepcontrol.launch_dependents;");
-#endif
-}
-
+// A kernel that is launched early must call this before it touches what the one before wrote.
 __device__ __forceinline__ void wait_for_previous_kernel() {
 #if __CUDA_ARCH__ >= 900
   asm volatile("griddepcontrol.wait;" ::: "memory");

@@ -99,6 +99,7 @@ const std::map<std::string, Function>& table() {
          return Value{of(Op::cbrt, a.real("its argument")), 0.0, power(a, {1.0 / 3}).dimension};
        })},
       {"ceil", real(1, [](Reals a) { return -of(Op::floor, -a[0]); })},
+      {"complex", {2, 2, [](Arguments a) { return a[0] + Value{0.0, 1.0} * a[1]; }}},
       {"conj", unary([](const Value& a) { return Value{a.re, -a.im, a.dimension}; })},
       {"cos", plain(Op::cos)},
       {"cosh", plain(Op::cosh)},

@@ -96,7 +96,11 @@ void Scope::define(const std::string& name, const Value& value) {
   // The built-in shapes are formulas in these names.
   static const std::set<std::string> reserved{"x", "y", "z", "t", "r", "theta", "pi", "hbar", "mass", "kB"};
   if (reserved.contains(name)) fail("the name '", name, "' is taken; choose another");
-  if (!pinned_.contains(name)) names_[name] = value;
+  if (!pinned_.contains(name)) {
+    names_[name] = value;
+  } else if (value.dimension && !common_dimension(value, names_[name])) {
+    fail("the new value of '", name, "' needs the same kind of unit as this one");
+  }
 }
 
 void Scope::define_all(const std::vector<std::string>& definitions) {
@@ -104,6 +108,7 @@ void Scope::define_all(const std::vector<std::string>& definitions) {
 }
 
 void Scope::pin(const std::string& name, const Value& value) {
+  pinned_.erase(name);
   define(name, value);
   pinned_.insert(name);
 }

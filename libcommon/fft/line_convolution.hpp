@@ -21,12 +21,13 @@ class LineConvolution {
   // values[turn][r] is the point first_point(turn) + r step, if has_work(turn).
   Value values[turns][radix];
 
-  __device__ __forceinline__ explicit LineConvolution(Value* shared) {
+  __device__ __forceinline__ LineConvolution(Value* shared, const Value* twiddles) : forward_(twiddles) {
     constexpr LineLayout layout = Plan::layout();
     __builtin_assume(threadIdx.x < layout.block_threads());
     lane_ = layout.lane_of(static_cast<int>(threadIdx.x));
     rank_ = static_cast<int>(blockIdx.x % layout.cluster);
     shared_ = shared + layout.line_offset(layout.line_of(static_cast<int>(threadIdx.x)));
+    if constexpr (layout.holds_tables) hold_twiddles<0>();
   }
 
   __device__ __forceinline__ bool has_work(int turn) const {
@@ -35,22 +36,38 @@ class LineConvolution {
   }
   __device__ __forceinline__ int first_point(int turn) const { return whole_butterfly<0>(turn); }
 
-  // multiply(modes, butterfly) gets the outputs of each last-stage butterfly. Nothing is normalised.
-  // Both pointers are to the twiddle table. Were they known to be equal, the compiler would hold the
-  // factors in registers from one transform to the next, and spill.
-  template <class Multiply>
-  __device__ __forceinline__ void convolve(const Value* forward, const Value* backward,
-                                           const Multiply& multiply) {
+  // Names the tables of the next convolution. Both twiddle pointers are to one table: were they known to be
+  // equal, the compiler would keep the factors in registers from one transform to the next, and spill.
+  __device__ __forceinline__ void use(const Value* multiplier, const Value* forward, const Value* backward) {
+    multiplier_ = multiplier;
     forward_ = forward;
     backward_ = backward;
-    if constexpr (Plan::layout().stages == 1) {
-      butterfly<-1>(values[0]);
-      multiply(values[0], 0);
-      butterfly<1>(values[0]);
+    if constexpr (Plan::layout().holds_tables) {
+      each_turn<last>([&](int turn) {
+#pragma unroll
+        for (int r = 0; r < last_radix; ++r) held_[last][turn][r] = load_multiplier(turn, r);
+      });
+    }
+  }
+
+  // adjust(modes, butterfly) gets the outputs of each last-stage butterfly before the multiplier does.
+  template <class Adjust>
+  __device__ __forceinline__ void convolve(const Adjust& adjust) {
+    const auto turn_round = [&](Value(&modes)[last_radix], int turn) {
+      butterfly<-1>(modes);
+      adjust(modes, whole_butterfly<last>(turn));
+#pragma unroll
+      for (int r = 0; r < last_radix; ++r) {
+        modes[r] = modes[r] * (Plan::layout().holds_tables ? held_[last][turn][r] : load_multiplier(turn, r));
+      }
+      butterfly<1>(modes);
+    };
+    if constexpr (last == 0) {
+      turn_round(values[0], 0);
     } else {
       first_stage<-1>();
       barrier<0>();
-      later_stages<1>(multiply);
+      later_stages<1>(turn_round);
       barrier<0>();
       first_stage<1>();
     }
@@ -62,6 +79,18 @@ class LineConvolution {
   }
 
  private:
+  static constexpr int last = Plan::layout().stages - 1;
+  static constexpr int last_radix = Plan::layout().last_radix();
+
+  template <int Stage, class Work>
+  __device__ __forceinline__ void each_turn(const Work& work) const {
+    constexpr LineLayout layout = Plan::layout();
+#pragma unroll
+    for (int turn = 0; turn < layout.turns(Stage); ++turn) {
+      if (layout.has_work(Stage, lane_, turn)) work(turn);
+    }
+  }
+
   template <int Stage>
   __device__ __forceinline__ int whole_butterfly(int turn) const {
     constexpr LineLayout layout = Plan::layout();
@@ -81,98 +110,107 @@ class LineConvolution {
     }
   }
 
-  // a[r] *= w^r. Between loads, w^(r+1) = 2 Re(w) w^r - w^(r-1) costs half a complex product.
-  template <int Stage, int Sign, int R>
-  __device__ __forceinline__ void twiddle(Value (&a)[R], int butterfly) const {
+  __device__ __forceinline__ Value load_multiplier(int turn, int r) const {
+    return gpu::load_table(multiplier_ + whole_butterfly<last>(turn) +
+                           r * (Plan::layout().size / last_radix));
+  }
+
+  // Calls take(r, w^r) for r > 0. Between loads, w^(r+1) = 2 Re(w) w^r - w^(r-1) costs half a complex
+  // product. Its error grows as r^2, so every fourth power is loaded.
+  template <int Stage, class Take>
+  __device__ __forceinline__ void twiddles(const Value* table, int turn, const Take& take) const {
     constexpr LineLayout layout = Plan::layout();
-    const Value* table =
-        (Sign < 0 ? forward_ : backward_) + layout.twiddle_offset(Stage) + butterfly % layout.step(Stage);
+    table += layout.twiddle_offset(Stage) + whole_butterfly<Stage>(turn) % layout.step(Stage);
     const Value w = gpu::load_table(table);
     Value before{1, 0};
     Value power = w;
+    take(1, w);
 #pragma unroll
-    for (int r = 1; r < R; ++r) {
-      if (r > 1) {
-        const int since_load = r % layout.twiddle_period;
-        const Value next = since_load == 0   ? gpu::load_table(table + (r - 1) * layout.step(Stage))
-                           : since_load == 1 ? power * w
-                                             : multiply_add(power, 2 * w.re, -before);
-        before = power;
-        power = next;
-      }
-      a[r] = a[r] * (Sign < 0 ? power : conj(power));
+    for (int r = 2; r < layout.radix_of(Stage); ++r) {
+      const Value next = r % 4 == 0   ? gpu::load_table(table + (r - 1) * layout.step(Stage))
+                         : r % 4 == 1 ? power * w
+                                      : multiply_add(power, 2 * w.re, -before);
+      before = power;
+      power = next;
+      take(r, power);
     }
+  }
+
+  template <int Stage>
+  __device__ __forceinline__ void hold_twiddles() {
+    if constexpr (Stage < last) {
+      each_turn<Stage>([&](int turn) {
+        twiddles<Stage>(forward_, turn, [&](int r, Value power) { held_[Stage][turn][r] = power; });
+      });
+      hold_twiddles<Stage + 1>();
+    }
+  }
+
+  // One stage's butterfly with its twiddle factors, forwards (Sign < 0) or backwards.
+  template <int Stage, int Sign, int R>
+  __device__ __forceinline__ void transform(Value (&a)[R], int turn) const {
+    const auto multiply = [&](int r, Value power) { a[r] = a[r] * (Sign < 0 ? power : conj(power)); };
+    if constexpr (Sign < 0) butterfly<Sign>(a);
+    if constexpr (Plan::layout().holds_tables) {
+#pragma unroll
+      for (int r = 1; r < R; ++r) multiply(r, held_[Stage][turn][r]);
+    } else {
+      twiddles<Stage>(Sign < 0 ? forward_ : backward_, turn, multiply);
+    }
+    if constexpr (Sign > 0) butterfly<Sign>(a);
   }
 
   template <int Sign>
   __device__ __forceinline__ void first_stage() {
-    constexpr LineLayout layout = Plan::layout();
-    constexpr int parts = radix / layout.cluster;
-#pragma unroll
-    for (int turn = 0; turn < turns; ++turn) {
-      if (!has_work(turn)) continue;
+    constexpr int parts = radix / Plan::layout().cluster;
+    each_turn<0>([&](int turn) {
+      constexpr LineLayout layout = Plan::layout();
       Value* place = shared_ + layout.offset(first_point(turn));
-      const auto slot = [&](int r) -> Value& {
-        Value* local = place + Plan::layout().offset(r % parts * step);
-        return *(parts == radix ? local : gpu::in_cluster_block(local, r / parts));
-      };
-      if constexpr (Sign < 0) {
-        butterfly<Sign>(values[turn]);
-        twiddle<0, Sign>(values[turn], first_point(turn));
+      if constexpr (Sign < 0) transform<0, Sign>(values[turn], turn);
 #pragma unroll
-        for (int r = 0; r < radix; ++r) slot(r) = values[turn][r];
-      } else {
-#pragma unroll
-        for (int r = 0; r < radix; ++r) values[turn][r] = slot(r);
-        twiddle<0, Sign>(values[turn], first_point(turn));
-        butterfly<Sign>(values[turn]);
+      for (int r = 0; r < radix; ++r) {
+        Value* slot = place + layout.offset(r % parts * step);
+        if constexpr (layout.cluster > 1) slot = gpu::in_cluster_block(slot, r / parts);
+        (Sign < 0 ? *slot : values[turn][r]) = Sign < 0 ? values[turn][r] : *slot;
       }
-    }
+      if constexpr (Sign > 0) transform<0, Sign>(values[turn], turn);
+    });
   }
 
-  // Calls work(points, butterfly) on each of the lane's butterflies of a stage, in shared memory.
+  // Calls work(points, turn) on each of the lane's butterflies of a stage, in shared memory.
   template <int Stage, class Work>
   __device__ __forceinline__ void in_place(const Work& work) const {
-    constexpr LineLayout layout = Plan::layout();
-    constexpr int count = layout.radix[Stage];
-#pragma unroll
-    for (int turn = 0; turn < layout.turns(Stage); ++turn) {
-      if (!layout.has_work(Stage, lane_, turn)) continue;
+    each_turn<Stage>([&](int turn) {
+      constexpr LineLayout layout = Plan::layout();
+      constexpr int count = layout.radix_of(Stage);
       Value* place = shared_ + layout.offset(layout.first_point(Stage, layout.butterfly(Stage, lane_, turn)));
       Value a[count];
 #pragma unroll
       for (int r = 0; r < count; ++r) a[r] = place[layout.offset(r * layout.step(Stage))];
-      work(a, whole_butterfly<Stage>(turn));
+      work(a, turn);
 #pragma unroll
       for (int r = 0; r < count; ++r) place[layout.offset(r * layout.step(Stage))] = a[r];
-    }
+    });
   }
 
-  template <int Stage, class Multiply>
-  __device__ __forceinline__ void later_stages(const Multiply& multiply) const {
-    if constexpr (Stage == Plan::layout().stages - 1) {
-      in_place<Stage>([&](auto& a, int index) {
-        butterfly<-1>(a);
-        multiply(a, index);
-        butterfly<1>(a);
-      });
+  template <int Stage, class TurnRound>
+  __device__ __forceinline__ void later_stages(const TurnRound& turn_round) const {
+    if constexpr (Stage == last) {
+      in_place<Stage>(turn_round);
     } else {
-      in_place<Stage>([&](auto& a, int index) {
-        butterfly<-1>(a);
-        twiddle<Stage, -1>(a, index);
-      });
+      in_place<Stage>([&](auto& a, int turn) { transform<Stage, -1>(a, turn); });
       barrier<Stage>();
-      later_stages<Stage + 1>(multiply);
+      later_stages<Stage + 1>(turn_round);
       barrier<Stage>();
-      in_place<Stage>([&](auto& a, int index) {
-        twiddle<Stage, 1>(a, index);
-        butterfly<1>(a);
-      });
+      in_place<Stage>([&](auto& a, int turn) { transform<Stage, 1>(a, turn); });
     }
   }
 
-  const Value* forward_ = nullptr;
+  const Value* multiplier_ = nullptr;
+  const Value* forward_;
   const Value* backward_ = nullptr;
+  // The twiddle factors of each stage, and the multiplier for the last. Unused entries take no register.
+  Value held_[last + 1][Plan::layout().most_turns()][Plan::layout().largest_radix()];
   Value* shared_;
   int lane_;
   int rank_;

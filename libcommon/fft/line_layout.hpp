@@ -10,6 +10,7 @@ namespace coldfield::fft {
 
 struct LineLayout {
   static constexpr int max_stages = 5;
+  static constexpr int prefetch_group = 128;
 
   int size = 0;  // of the transform
   int stages = 0;
@@ -19,14 +20,14 @@ struct LineLayout {
   int cluster = 1;           // blocks that share each line
   bool interleaved = false;  // neighbouring threads take neighbouring lines, as strided axes need
   int resident_blocks = 1;   // on a multiprocessor; this sets the register budget
-  int twiddle_period = 4;    // every so many twiddle factors are loaded, and the rest recur from them
+  // Twiddle factors stay in registers and the multiplier is fetched early. This pays where too few threads
+  // run to hide the wait for a load.
+  bool holds_tables = false;
   // Gaps in shared memory, against bank conflicts: after each last butterfly, each first part, each line.
   int inner_pad = 0;
   int outer_pad = 0;
   int line_pad = 0;
-  int prefetch = 0;
-  int unroll = 2;
-  int trigger = 1;
+  int prefetch = 0;  // how many lines ahead a block fetches, where no other block covers its loads
 
   // With no run-time index and no loop here, a kernel's copy of the layout folds away entirely.
   COLDFIELD_HD constexpr int radix_of(int stage) const {
@@ -64,6 +65,16 @@ struct LineLayout {
   }
   COLDFIELD_HD constexpr int butterflies(int stage) const { return size / radix_of(stage) / cluster; }
   COLDFIELD_HD constexpr int turns(int stage) const { return (butterflies(stage) + threads - 1) / threads; }
+  COLDFIELD_HD constexpr int most_turns() const {
+    int most = 0;
+    for (int stage = 0; stage < stages; ++stage) most = turns(stage) > most ? turns(stage) : most;
+    return most;
+  }
+  COLDFIELD_HD constexpr int largest_radix() const {
+    int largest = 0;
+    for (const int size : radix) largest = size > largest ? size : largest;
+    return largest;
+  }
   // The block's butterfly that a lane does in a turn, if has_work.
   COLDFIELD_HD constexpr int butterfly(int stage, int lane, int turn) const {
     const int team = threads / teams(stage);

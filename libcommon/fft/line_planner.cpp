@@ -15,6 +15,7 @@ namespace {
 constexpr int bank_bytes = 128;
 constexpr int registers_per_multiprocessor = 65536;
 constexpr int max_cluster = 8;
+constexpr int max_pad = 8;
 
 // Real operations for each point of a butterfly.
 double butterfly_cost(int radix) {
@@ -62,16 +63,23 @@ std::vector<int> transform_sizes(const LineProblem& problem) {
 }
 
 int registers_needed(const LineLayout& layout, int element_bytes) {
-  const int held = std::max(layout.turns(0) * layout.radix[0], *std::ranges::max_element(layout.radix));
-  return element_bytes == 16 ? 4 * held + 32 + held : 2 * held + 32 + held / 2;
+  const int points = std::max(layout.turns(0) * layout.radix[0], layout.largest_radix());
+  int tables = 0;
+  for (int stage = 0; stage < layout.stages && layout.holds_tables; ++stage) {
+    tables += layout.turns(stage) * layout.radix[stage];
+  }
+  return (element_bytes == 16 ? 5 * points + 40 : 5 * points / 2 + 32) + tables * element_bytes / 4;
 }
 
 // 0 if not even one block fits.
 int blocks_that_fit(const LineLayout& layout, int element_bytes, const cuda::Limits& card) {
   const int threads = static_cast<int>(ceil_div(layout.block_threads(), 32)) * 32;
   const int registers = registers_needed(layout, element_bytes);
-  const int shared = (layout.shared_elements() + layout.lines * (max_radix + 1) * 8) * element_bytes;
-  if (threads > 1024 || registers > 255 || shared > card.shared_bytes_per_block) return 0;
+  const int most_padding = layout.lines * (max_radix + 1) * max_pad;
+  const int shared = layout.shared_elements() * element_bytes;
+  if (threads > 1024 || registers > 255 ||
+      shared + most_padding * element_bytes > card.shared_bytes_per_block)
+    return 0;
   // Each quarter of a multiprocessor has its own registers, and a block takes a kilobyte for itself.
   const int warps =
       4 * (registers_per_multiprocessor / 4 / 32 / (static_cast<int>(ceil_div(registers, 8)) * 8));
@@ -79,46 +87,64 @@ int blocks_that_fit(const LineLayout& layout, int element_bytes, const cuda::Lim
                    std::max(card.shared_bytes_per_multiprocessor / (shared + 1024), 1)});
 }
 
+Index blocks_per_multiprocessor(const LineLayout& layout, const LineProblem& problem,
+                                const cuda::Limits& card) {
+  return ceil_div(ceil_div(problem.lines, layout.lines) * layout.cluster, card.multiprocessors);
+}
+
 // A rough time for the pass, in cycles of a multiprocessor.
 double estimated_cost(const LineLayout& layout, const LineProblem& problem, const cuda::Limits& card) {
   double per_lane = 36.0 * layout.turns(0) * layout.radix[0];
   for (int stage = 0; stage < layout.stages; ++stage) {
-    const double per_point = butterfly_cost(layout.radix[stage]) + (stage > 0 ? 12 : 0);
+    const double per_point = butterfly_cost(layout.radix[stage]) + (stage > 0 ? 10 : 0);
     per_lane += 4 * per_point * layout.turns(stage) * layout.radix[stage];
   }
-  const Index blocks = ceil_div(problem.lines, layout.lines) * layout.cluster;
-  const Index in_turn = ceil_div(blocks, card.multiprocessors);
+  const Index in_turn = blocks_per_multiprocessor(layout, problem, card);
   const Index warps = ceil_div(layout.block_threads(), 32);
-  const Index together = std::min<Index>(in_turn, layout.resident_blocks);
-  const double latency =
-      1 + 3.0 / static_cast<double>(together * warps) + 0.15 / static_cast<double>(together);
-  const double arithmetic = per_lane * static_cast<double>(std::max<Index>(in_turn * warps, 4)) / 2 * latency;
+  const auto together = static_cast<double>(layout.resident_blocks);
+  const auto waves = static_cast<double>(ceil_div(in_turn, layout.resident_blocks));
+  const double issue =
+      2 * per_lane * static_cast<double>(ceil_div(in_turn * warps, 4)) * (1 + 0.15 / together);
+  const double stalls = waves * (2 * per_lane + layout.stages * (layout.holds_tables ? 200 : 400)) /
+                        std::max(1.0, together * static_cast<double>(warps) / 8);
   const int run = layout.interleaved ? layout.lines : layout.threads;
   const double scatter = std::max(1.0, static_cast<double>(bank_bytes) / (run * problem.element_bytes));
   const double memory =
-      0.15 * scatter * static_cast<double>(in_turn * layout.lines * problem.points) / layout.cluster;
+      0.4 * scatter * static_cast<double>(in_turn * layout.lines * problem.points) / layout.cluster;
   const double conflicts = layout.last_radix() * problem.element_bytes % bank_bytes == 0 ? 1 : 1.02;
-  return conflicts * arithmetic * (layout.cluster > 1 ? 1.2 : 1) + memory + (layout.cluster > 1 ? 3000 : 0);
+  return conflicts * issue * (layout.cluster > 1 ? 1.3 : 1) + stalls + memory +
+         (layout.cluster > 1 ? 5000 : 0);
+}
+
+void add_block_shapes(LineLayout layout, const LineProblem& problem, const cuda::Limits& card,
+                      std::vector<LineLayout>& found) {
+  for (layout.lines = 1; layout.lines <= 128 && layout.lines < 2 * problem.lines; layout.lines *= 2) {
+    const Index wanted = blocks_per_multiprocessor(layout, problem, card);
+    for (const bool holds_tables : {false, true}) {
+      layout.holds_tables = holds_tables;
+      const int fit = blocks_that_fit(layout, problem.element_bytes, card);
+      if (fit == 0 || (holds_tables && fit < wanted)) continue;
+      layout.resident_blocks = static_cast<int>(std::min<Index>(fit, wanted));
+      const bool alone = fit == 1 && wanted > 2 && problem.stride % LineLayout::prefetch_group == 0;
+      layout.prefetch = alone ? card.multiprocessors / 2 * layout.lines / layout.cluster : 0;
+      found.push_back(layout);
+    }
+  }
 }
 
 void add_launch_shapes(LineLayout layout, const LineProblem& problem, const cuda::Limits& card,
                        std::vector<LineLayout>& found) {
   layout.interleaved = problem.stride > 1;
   layout.inner_pad = 1;  // until with_padding knows better
-  const int clusters = card.compute_capability >= 90 && layout.stages > 1 ? max_cluster : 1;
+  const int clusters =
+      card.compute_capability >= 90 && layout.stages > 1 && layout.size >= 1024 ? max_cluster : 1;
   for (layout.cluster = 1; layout.cluster <= clusters; layout.cluster *= 2) {
     if (layout.radix[0] % layout.cluster != 0 || layout.step(0) % layout.cluster != 0) break;
-    std::vector<int> thread_counts;
     for (int stage = 0; stage < layout.stages; ++stage) {
-      const int count = layout.butterflies(stage);
-      if (std::ranges::count(thread_counts, count) == 0) thread_counts.push_back(count);
-    }
-    for (const int threads : thread_counts) {
-      layout.threads = threads;
-      for (layout.lines = 1; layout.lines <= 128 && layout.lines < 2 * problem.lines; layout.lines *= 2) {
-        layout.resident_blocks = blocks_that_fit(layout, problem.element_bytes, card);
-        if (layout.resident_blocks > 0) found.push_back(layout);
-      }
+      layout.threads = layout.butterflies(stage);
+      const bool is_new =
+          std::find(layout.radix, layout.radix + stage, layout.radix[stage]) == layout.radix + stage;
+      if (is_new) add_block_shapes(layout, problem, card, found);
     }
   }
 }
@@ -150,7 +176,7 @@ std::vector<LineLayout> candidate_layouts(const LineProblem& problem, const cuda
   const Index longest = Index{max_cluster} * card.shared_bytes_per_block / problem.element_bytes;
   if (problem.points > longest || problem.lines >= Index{1} << 28) return found;
   for (const int size : transform_sizes(problem)) {
-    for (const LineLayout& layout : factorisations(size, 1)) add_launch_shapes(layout, problem, card, found);
+    for (const LineLayout& layout : factorisations(size, 2)) add_launch_shapes(layout, problem, card, found);
   }
   std::vector<std::pair<double, std::size_t>> ranking;
   for (std::size_t i = 0; i < found.size(); ++i)
@@ -167,8 +193,8 @@ LineLayout with_padding(LineLayout layout, int element_bytes) {
   LineLayout best = layout;
   std::pair least{1 << 30, 0};
   for (layout.inner_pad = 0; layout.inner_pad < 2; ++layout.inner_pad) {
-    for (layout.outer_pad = 0; layout.outer_pad < std::min(width, 9); ++layout.outer_pad) {
-      for (layout.line_pad = 0; layout.line_pad < (layout.interleaved ? 1 : std::min(width, 9));
+    for (layout.outer_pad = 0; layout.outer_pad < std::min(width, max_pad + 1); ++layout.outer_pad) {
+      for (layout.line_pad = 0; layout.line_pad < (layout.interleaved ? 1 : std::min(width, max_pad + 1));
            ++layout.line_pad) {
         const std::pair score{bank_passes(layout, element_bytes), layout.shared_elements()};
         if (score < least) {
@@ -187,13 +213,12 @@ std::optional<LineLayout> best_layout(const LineProblem& problem, const cuda::Li
   return with_padding(candidates.front(), problem.element_bytes);
 }
 
-std::string source(const LineLayout& l) {
-  return cat("{", l.size, ", ", l.stages, ", {", join(std::span(l.radix, l.stages), ", "), "}, ",
-             join(std::array{l.threads, l.lines, l.cluster}, ", "), l.interleaved ? ", true, " : ", false, ",
-             join(std::array{l.resident_blocks, l.twiddle_period, l.inner_pad, l.outer_pad, l.line_pad,
-                             l.prefetch, l.unroll, l.trigger},
-                  ", "),
-             "}");
+std::string source(const LineLayout& layout) {
+  const std::array<int, 10> rest{
+      layout.threads,      layout.lines,     layout.cluster,   layout.interleaved, layout.resident_blocks,
+      layout.holds_tables, layout.inner_pad, layout.outer_pad, layout.line_pad,    layout.prefetch};
+  return cat("{", layout.size, ", ", layout.stages, ", {", join(std::span(layout.radix, layout.stages), ", "),
+             "}, ", join(rest, ", "), "}");
 }
 
 }  // namespace coldfield::fft

@@ -16,15 +16,16 @@
 namespace coldfield::gpe {
 namespace {
 
+// Slabs that run side by side fill the gaps at each other's ends. Together they take half the cache.
+constexpr int slabs_at_once = 3;
+
 template <class Real>
 class FusedExecutor : public Executor {
  public:
-  FusedExecutor(Operators& operators, Wave& wave, std::vector<FusedKernel> kernels, FusedTuning tuning)
+  FusedExecutor(Operators& operators, Wave& wave, std::vector<FusedKernel> kernels)
       : operators_(operators),
         psi_(wave.data()),
         kernels_(std::move(kernels)),
-        tuning_(tuning),
-        branches_(tuning.branches),
         members_(operators.device(), operators.hamiltonian().members),
         origin_on_device_(operators.device(), 1),
         tables_(operators.device(), [this](int axis, double duration) {
@@ -59,11 +60,13 @@ class FusedExecutor : public Executor {
     const Shape& shape = operators_.shape();
     const Index plane_bytes = shape.stride(2) * sizeof(ComplexOf<Real>);
     const Index planes = shape.points.z * shape.members;
-    const Index slab = std::max<Index>(tuning_.slab_bytes / plane_bytes, 1);
+    const Index cache = cuda::limits().l2_bytes;
+    const Index slab = cache / (2 * slabs_at_once) / plane_bytes;
+    const bool by_slabs = slab > 0 && planes * plane_bytes > cache * 3 / 4 && !phase_changes_;
     while (!passes.empty()) {
       // Passes along x and y stay within planes, so a slab of planes can take them all while it is cached.
       const auto in_planes = passes.first(std::ranges::find(passes, 2, &Pass::axis) - passes.begin());
-      if (in_planes.size() < 2 || tuning_.slab_bytes == 0 || slab >= planes || phase_changes_) {
+      if (in_planes.size() < 2 || !by_slabs) {
         launch(passes.front(), 0, shape.lines(passes.front().axis));
         passes = passes.subspan(1);
         continue;
@@ -105,7 +108,7 @@ class FusedExecutor : public Executor {
     const Box& box = operators_.box();
     const bool has_phase = operators_.hamiltonian().needs_phase(axis);
     const LineGaugeView gauge = has_phase ? operators_.gauge(axis, origin_ + gauge_time) : LineGaugeView{};
-    backwards_ = tuning_.alternate && !backwards_;
+    backwards_ = !backwards_;
     FusedArguments arguments{psi_,
                              psi_,
                              kernel.reads_sampled_potential ? operators_.potential().at(0).data() : nullptr,
@@ -122,15 +125,14 @@ class FusedExecutor : public Executor {
     rounds.resize(kernel.max_rounds);
     const fft::LineLayout& layout = kernel.layout;
     compiled_[axis].launch({ceil_div(end_line - first_line, layout.lines) * layout.cluster,
-                            layout.block_threads(), kernel.shared_bytes, layout.cluster, layout.trigger != 0},
+                            layout.block_threads(), kernel.shared_bytes, layout.cluster, true},
                            {&arguments, kernel.plan.data(), rounds.data()});
   }
 
   Operators& operators_;
   void* psi_;
   std::vector<FusedKernel> kernels_;
-  FusedTuning tuning_;
-  cuda::Branches branches_;
+  cuda::Branches branches_{slabs_at_once};
   std::vector<cuda::RuntimeKernel> compiled_;
   std::vector<Buffer<ComplexOf<Real>>> twiddles_;
   Buffer<double> members_;
@@ -144,10 +146,10 @@ class FusedExecutor : public Executor {
 }  // namespace
 
 std::unique_ptr<Executor> make_fused_executor(Operators& operators, Wave& wave,
-                                              std::vector<FusedKernel> kernels, FusedTuning tuning) {
+                                              std::vector<FusedKernel> kernels) {
   if (wave.precision() == Precision::float32)
-    return std::make_unique<FusedExecutor<float>>(operators, wave, std::move(kernels), tuning);
-  return std::make_unique<FusedExecutor<double>>(operators, wave, std::move(kernels), tuning);
+    return std::make_unique<FusedExecutor<float>>(operators, wave, std::move(kernels));
+  return std::make_unique<FusedExecutor<double>>(operators, wave, std::move(kernels));
 }
 
 std::unique_ptr<Executor> make_fused_executor(Operators& operators, Wave& wave) {

@@ -8,15 +8,9 @@
 
 namespace coldfield::gpe {
 
-struct FusedTuning {
-  bool alternate = true;
-  Index slab_bytes = 0;
-  int branches = 2;
-};
-
 // The fused executor with given kernels, one for each axis. Tests and the layout benchmark choose their own.
 std::unique_ptr<Executor> make_fused_executor(Operators& operators, Wave& wave,
-                                              std::vector<FusedKernel> kernels, FusedTuning tuning = {});
+                                              std::vector<FusedKernel> kernels);
 
 }  // namespace coldfield::gpe
 #endif

@@ -70,7 +70,7 @@ FusedKernel::FusedKernel(Operators& operators, Precision precision, int axis, co
       "kernel(const __grid_constant__ gpe::FusedArguments arguments, const __grid_constant__ Plan plan,\n",
       "       const __grid_constant__ gpe::Rounds<Plan::max_rounds> rounds) {\n",
       "  extern __shared__ ComplexOf<Plan::Real> shared[];\n",
-      "  gpe::FusedPass<Plan>(arguments, plan, shared).run(rounds.round);\n}\n");
+      "  gpe::FusedPass<Plan>(arguments, plan, rounds.round, shared).run();\n}\n");
 }
 
 }  // namespace coldfield::gpe

@@ -17,8 +17,12 @@ class FusedPass {
   using Real = typename Plan::Real;
   using Value = ComplexOf<Real>;
 
-  __device__ __forceinline__ FusedPass(const FusedArguments& arguments, const Plan& plan, Value* shared)
-      : arguments_(arguments), plan_(plan), line_(shared) {
+  __device__ __forceinline__ FusedPass(const FusedArguments& arguments, const Plan& plan, const Round* rounds,
+                                       Value* shared)
+      : arguments_(arguments),
+        plan_(plan),
+        rounds_(rounds),
+        line_(shared, static_cast<const Value*>(rounds[0].forward_twiddles)) {
     constexpr fft::LineLayout layout = Plan::layout();
     const unsigned block =
         (arguments.backwards != 0 ? gridDim.x - 1 - blockIdx.x : blockIdx.x) / layout.cluster;
@@ -30,34 +34,38 @@ class FusedPass {
     start_ = Index{number_ / unsigned{stride}} * stride * points + number_ % unsigned{stride};
   }
 
-  __device__ __forceinline__ void run(const Round* rounds) {
-    constexpr fft::LineLayout layout = Plan::layout();
-    if (layout.trigger == 1) gpu::release_next_kernel();
+  __device__ __forceinline__ void run() {
     Line::meet_cluster();
     gpu::wait_for_previous_kernel();
-    if (layout.trigger == 2) gpu::release_next_kernel();
     const auto* psi = static_cast<const Value*>(arguments_.source);
     each_point([&](Value& value, Index index, Real) { value = gpu::load_once(psi + index); });
-    prefetch(psi);
+    if constexpr (Plan::layout().prefetch > 0) prefetch(psi);
     turn_by_phase(-1);
     const double origin = Plan::depends_on_time ? *arguments_.origin : 0;
-    constexpr int unroll = Plan::max_rounds > 2 ? 1 : layout.unroll;
-#pragma unroll unroll
-    for (int i = 0; i < (Plan::max_rounds > 2 ? arguments_.rounds : Plan::max_rounds); ++i) {
-      const Round round = rounds[i];
-      if ((i > 0 || Plan::max_rounds > 2) && round.potential.present()) kick(round.potential, origin);
-      if (layout.trigger == 3 && i == Plan::max_rounds - 1) gpu::release_next_kernel();
-      if (round.table != nullptr) kinetic(round, origin);
+    const int count = on_chip ? arguments_.rounds : Plan::max_rounds;
+    Round next = rounds_[0];
+#pragma unroll 1
+    for (int i = 0; i < count; ++i) {
+      const Round round = on_chip ? next : rounds_[i];
+      if (on_chip) next = rounds_[i + 1 < count ? i + 1 : i];  // its load then overlaps this round
+      if (round.table != nullptr) {
+        line_.use(static_cast<const Value*>(round.table), static_cast<const Value*>(round.forward_twiddles),
+                  static_cast<const Value*>(round.backward_twiddles));
+      }
+      if (Plan::max_rounds > 1 && round.potential.present()) kick(round.potential, origin);
+      if (round.table != nullptr) kinetic(round.kinetic, origin);
     }
     turn_by_phase(1);
-    if (stores_)
+    if (stores_) {
       each_point(
           [&](Value& value, Index index, Real) { static_cast<Value*>(arguments_.target)[index] = value; });
+    }
     Line::meet_cluster();
   }
 
  private:
   using Line = fft::LineConvolution<Plan>;
+  static constexpr bool on_chip = Plan::max_rounds > 2;
   static constexpr int axis = Plan::axis;
   static constexpr int points = static_cast<int>(Plan::shape().points[axis]);
   static constexpr Index stride = Plan::shape().stride(axis);
@@ -85,25 +93,19 @@ class FusedPass {
     }
   }
 
+  // Blocks fetch a later group of strided lines together, each taking whole rows of it.
   __device__ __forceinline__ void prefetch(const Value* psi) {
     constexpr fft::LineLayout layout = Plan::layout();
-    if constexpr (layout.prefetch > 0) {
-      // Strided lines are fetched by a group of blocks together, each taking whole rows of the group's slab.
-      constexpr int group = layout.interleaved ? (stride < 128 ? stride : 128) : layout.lines;
-      constexpr int blocks = (group + layout.lines - 1) / layout.lines * layout.cluster;
-      const int line = static_cast<int>(number_) +
-                       (arguments_.backwards != 0 ? -1 : 1) * layout.prefetch * layout.lines / layout.cluster;
-      const int first = line / group * group;
-      if (line < arguments_.first_line || first + group > arguments_.end_line) return;
-      if constexpr (!layout.interleaved) {
-        if (threadIdx.x == 0) gpu::prefetch(psi + Index{first} * points, group * points * sizeof(Value));
-      } else if constexpr (stride % group == 0) {
-        for (int row = threadIdx.x * blocks + blockIdx.x % blocks; row < points;
-             row += blocks * layout.block_threads()) {
-          gpu::prefetch(psi + Index{first / stride} * stride * points + first % stride + row * stride,
-                        group * sizeof(Value));
-        }
-      }
+    constexpr int group = fft::LineLayout::prefetch_group;
+    constexpr int blocks = group / layout.lines * layout.cluster;
+    const int line =
+        static_cast<int>(number_) + (arguments_.backwards != 0 ? -layout.prefetch : layout.prefetch);
+    const int first = line / group * group;
+    if (line < arguments_.first_line || first + group > arguments_.end_line) return;
+    const Value* start = psi + first / stride * stride * points + first % stride;
+    for (unsigned row = threadIdx.x * blocks + blockIdx.x % blocks; row < points;
+         row += blocks * blockDim.x) {
+      gpu::prefetch(start + row * stride, group * sizeof(Value));
     }
   }
 
@@ -145,22 +147,14 @@ class FusedPass {
               Plan::sampled ? static_cast<Real>(arguments_.potential[index]) : plan_.potential(at);
           value = kicked(value, potential, coupling, quarter_turns);
         },
-        gpu::opaque(0));
+        on_chip && Plan::layout().holds_tables ? 0 : gpu::opaque(0));
   }
 
-  __device__ __forceinline__ void kinetic(const Round& round, double origin) {
-    constexpr int radix = Plan::layout().last_radix();
-    constexpr int apart = Plan::layout().size / radix;
+  __device__ __forceinline__ void kinetic(const Factor& factor, [[maybe_unused]] double origin) {
     if constexpr (Plan::layout().size != points) each_point([](Value&, Index, Real) {});
-    const auto* table = static_cast<const Value*>(round.table);
-    line_.convolve(static_cast<const Value*>(round.forward_twiddles),
-                   static_cast<const Value*>(round.backward_twiddles),
-                   [&](Value(&modes)[radix], int butterfly) {
-                     if constexpr (Plan::has_shift) shift_modes(modes, butterfly, round.kinetic, origin);
-#pragma unroll
-                     for (int r = 0; r < radix; ++r)
-                       modes[r] = modes[r] * gpu::load_table(table + butterfly + r * apart);
-                   });
+    line_.convolve([&]([[maybe_unused]] auto& modes, [[maybe_unused]] int butterfly) {
+      if constexpr (Plan::has_shift) shift_modes(modes, butterfly, factor, origin);
+    });
   }
 
   // (k - a)^2/2 = k^2/2 + a (a/2 - k). A butterfly's k are evenly spaced, so the factors from the second
@@ -193,6 +187,7 @@ class FusedPass {
 
   const FusedArguments& arguments_;
   const Plan& plan_;
+  const Round* rounds_;
   Line line_;
   unsigned number_;
   bool stores_;

@@ -16,6 +16,7 @@ class OutputFile {
   const std::string& path() const { return pending_.path(); }
   const Group& root() const { return root_; }
   void require_space(double bytes) const { pending_.require_space(bytes); }
+  void start_sync() const { pending_.start_sync(); }
   // Groups and datasets of this file that are still held can no longer be used after these.
   void commit() { commit_as(path()); }
   void commit_as(const std::string& path);

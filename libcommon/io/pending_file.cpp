@@ -79,6 +79,13 @@ void PendingFile::require_space(double bytes) const {
   }
 }
 
+void PendingFile::start_sync() const {
+  const int descriptor = open(temporary_.c_str(), O_WRONLY | O_CLOEXEC);
+  if (descriptor < 0) return;
+  sync_file_range(descriptor, 0, 0, SYNC_FILE_RANGE_WRITE);
+  close(descriptor);
+}
+
 void PendingFile::commit_as(const std::string& path) {
   const int descriptor = open(temporary_.c_str(), O_WRONLY | O_CLOEXEC);
   if (descriptor < 0) cannot_write(path);

@@ -19,6 +19,8 @@ class PendingFile {
   const std::string& temporary_path() const { return temporary_; }
   // Fails unless the disk has room for `bytes` more.
   void require_space(double bytes) const;
+  // Starts to send what is written so far to the disk, so that commit() has little left to wait for.
+  void start_sync() const;
   // Syncs the closed temporary file and renames it.
   void commit() { commit_as(path_); }
   // The same under another name in the same folder.

@@ -79,52 +79,22 @@ class Tuner {
     for (int axis = 0; axis < std::ssize(best_); ++axis)
       sources.push_back(FusedKernel(operators_, precision_, axis, best_[axis]).source);
     compile_all(sources);
-    report("default", measure(best_, {}));
-    for (int axis = std::ssize(best_) - 1; axis >= 0 && candidates > 0; --axis) {
+    report("default", measure(best_));
+    for (int axis = operators_.box().dims - 1; axis >= 0 && candidates > 0; --axis) {
       const auto problem = FusedKernel::problem(operators_, precision_, axis);
-      std::vector<fft::LineLayout> trials{best_[axis]};
-      std::map<std::string, int> orders;
-      std::map<std::string, int> shapes;
-      std::map<std::string, int> clusters;
+      std::vector<fft::LineLayout> trials;
+      std::map<std::string, int> seen;
       for (const auto& layout : fft::candidate_layouts(problem, cuda::limits())) {
+        // For variety: one order and a few block shapes of each set of radices.
         std::vector radices(layout.radix, layout.radix + layout.stages);
         std::ranges::sort(radices);
-        const std::string set = join(radices, "x");
-        if (trials.size() > candidates && (layout.cluster == 1 || trials.size() > candidates * 4 / 3 ||
-                                           (problem.points < 2048 && problem.lines > 1)))
-          continue;
-        if (layout.block_threads() < 32 && problem.lines * problem.points > 100000) continue;
-        if (++orders[cat(set, layout.lines, " ", layout.cluster)] > 1 ||
-            ++shapes[cat(set, layout.cluster)] > 4)
-          continue;
-        trials.push_back(fft::with_padding(layout, problem.element_bytes));
+        const std::string set = cat(join(radices, "x"), " ", layout.cluster, " ", layout.holds_tables);
+        if (++seen[cat(set, " ", layout.lines, " ", layout.threads)] > 1 || ++seen[set] > 3) continue;
+        if (trials.size() < candidates) trials.push_back(fft::with_padding(layout, problem.element_bytes));
       }
       try_all(axis, trials);
-      trials.assign(1, best_[axis]);
-      const auto vary = [&](int fft::LineLayout::* field, std::initializer_list<int> values) {
-        for (const int value : values) {
-          if (value != best_[axis].*field) trials.emplace_back(best_[axis]).*field = value;
-        }
-      };
-      const int blocks = best_[axis].resident_blocks;
-      vary(&fft::LineLayout::resident_blocks,
-           {std::max(1, blocks / 2), std::max(1, blocks * 3 / 4), blocks + (blocks + 3) / 4});
-      vary(&fft::LineLayout::twiddle_period, {1, 8});
-      vary(&fft::LineLayout::unroll, {1});
-      vary(&fft::LineLayout::trigger, {0, 1, 2, 3, 4});
-      if (operators_.shape().size() > 1500000) vary(&fft::LineLayout::prefetch, {66 * blocks, 132 * blocks});
-      try_all(axis, trials);
     }
-    report("best", measure(best_, {}));
-    report("forwards", measure(best_, {.alternate = false}));
-    if (operators_.box().dims < 3 || operators_.shape().size() < 1500000) return;
-    auto plain = best_;
-    plain[0].prefetch = plain[1].prefetch = 0;
-    for (const auto& [mebibytes, branches] :
-         {std::pair{16, 1}, {4, 2}, {8, 2}, {12, 2}, {4, 3}, {8, 3}, {4, 4}}) {
-      report(cat("slab ", mebibytes, "x", branches),
-             measure(plain, {true, Index{mebibytes} << 20, branches}));
-    }
+    if (candidates > 0) report("best", measure(best_));
   }
 
  private:
@@ -154,7 +124,7 @@ class Tuner {
     for (std::size_t i = 0; i < trials.size(); ++i) {
       layouts[axis] = trials[i];
       try {
-        const Result result = measure(layouts, {});
+        const Result result = measure(layouts);
         report(cat("axis ", axis, " ", fft::source(trials[i]), " spills ",
                    cuda::RuntimeKernel(sources[i], 0).spilled_bytes()),
                result);
@@ -169,11 +139,11 @@ class Tuner {
     }
   }
 
-  Result measure(const std::vector<fft::LineLayout>& layouts, const FusedTuning& tuning) {
+  Result measure(const std::vector<fft::LineLayout>& layouts) {
     std::vector<FusedKernel> kernels;
     for (int axis = 0; axis < std::ssize(layouts); ++axis)
       kernels.emplace_back(operators_, precision_, axis, layouts[axis]);
-    const auto executor = make_fused_executor(operators_, wave_, kernels, tuning);
+    const auto executor = make_fused_executor(operators_, wave_, kernels);
     const Splitting splitting{operators_.box().dims};
     const Index size = operators_.shape().size();
     fill(wave_);

@@ -1,0 +1,42 @@
+#include "core/error.hpp"
+#include "expr/quantity.hpp"
+#include "frontend/gpe/shapes.hpp"
+#include "io/grid_file.hpp"
+
+namespace coldfield::frontend {
+
+ShapeContext::ShapeContext(cli::Tool& tool, const std::string& grid_path,
+                           const std::vector<std::string>& parameters, const std::string& center)
+    : grid(io::read_grid(tool.open_input(grid_path))),
+      grid_path(grid_path),
+      parameters(parameters),
+      scope(scope_with(grid, parameters)),
+      center(center.empty() ? std::vector<std::string>{} : expr::list_items("--center", center, grid.dims)) {}
+
+void ShapeContext::require_dims(const std::string& option, int least) const {
+  if (grid.dims < least)
+    fail(option, " needs a grid of ", least, least < 3 ? " or more" : "", " axes, but '", grid_path, "' has ",
+         grid.dims);
+}
+
+Term ShapeContext::term(const std::string& target, const std::string& option, const std::string& text,
+                        const std::string& formula) const {
+  return {target, cat(option.substr(2), " ", text), formula, parameters};
+}
+
+Term ShapeContext::formula_term(const std::string& target, const std::string& option,
+                                const std::string& text) const {
+  const Dimension dimension = target == "V" ? dimension::energy : dimension::momentum;
+  return term(target, option, text,
+              in_context(option, [&] { return expr::checked_formula(text, dimension, scope); }));
+}
+
+Term ShapeContext::array_term(const std::string& target, const std::string& source,
+                              std::shared_ptr<const expr::Array> array, const std::string& scale) const {
+  Term scaled = formula_term(target, "--scale", scale);
+  scaled.label = scale == "1" ? source : cat(source, " times ", scale);
+  scaled.array = std::move(array);
+  return scaled;
+}
+
+}  // namespace coldfield::frontend

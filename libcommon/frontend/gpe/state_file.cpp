@@ -1,0 +1,94 @@
+#include "frontend/gpe/state_file.hpp"
+
+#include <cmath>
+#include <functional>
+
+#include "core/error.hpp"
+#include "frontend/gpe/term_file.hpp"
+#include "gpe/initial_state.hpp"
+#include "io/grid_file.hpp"
+
+namespace coldfield::frontend {
+namespace {
+
+using gpe::Observables;
+
+void write_observables(const io::Group& root, const Grid& grid, const std::vector<Observables>& records) {
+  const io::Group group =
+      root.has("observables") ? root.group("observables") : root.create_group("observables");
+  const auto write = [&](const std::string& name, const Dimension& dimension,
+                         const std::function<double(const Observables&)>& read) {
+    std::vector<double> values;
+    for (const Observables& record : records) values.push_back(read(record) * grid.units.scale(dimension));
+    const io::Dataset series =
+        group.write(name, values, name.starts_with("lz") ? "hbar" : grid.units.label(dimension));
+    if (name != "t") series.attach_scale(0, group.dataset("t"));
+  };
+  write("t", dimension::time, &Observables::time);
+  write("norm", dimension::none, &Observables::norm);
+  write("energy", dimension::energy, &Observables::energy);
+  write("mu", dimension::energy, &Observables::chemical_potential);
+  write("kinetic", dimension::energy, &Observables::kinetic);
+  write("potential", dimension::energy, &Observables::potential);
+  write("interaction", dimension::energy, &Observables::interaction);
+  write("rotation", dimension::energy, &Observables::rotation);
+  write("lz", dimension::none, &Observables::lz);
+  write("lz_mechanical", dimension::none, &Observables::lz_mechanical);
+  for (int axis = 0; axis < grid.dims; ++axis) {
+    const auto write_axis = [&](const char* name, const Dimension& dimension,
+                                Triple<double> Observables::* field) {
+      write(cat(name, "_", axis_names[axis]), dimension,
+            [&](const Observables& record) { return (record.*field)[axis]; });
+    };
+    write_axis("center", dimension::length, &Observables::center);
+    write_axis("width", dimension::length, &Observables::width);
+    write_axis("momentum", dimension::momentum, &Observables::momentum);
+    write_axis("tail", dimension::none, &Observables::tail);
+    write_axis("edge", dimension::none, &Observables::edge);
+  }
+}
+
+}  // namespace
+
+Dimension psi_dimension(int dims) { return dimension::length.power(-dims / 2.0); }
+
+StateHeader read_state_header(const io::Group& root) {
+  if (!io::has_grid(root) || !root.has("psi")) {
+    fail("'", root.file(), "' is not a state file; make one with init-wfc, whose --from imports an array");
+  }
+  const Grid grid = io::read_grid(root);
+  const Buffer<double> times = root.dataset("observables/t").read_finite<double>();
+  if (times.empty()) fail(root.file(), ":/observables/t is empty; import the state with init-wfc --from");
+  return {grid, read_terms(root, grid), times[times.size() - 1] / grid.units.scale(dimension::time)};
+}
+
+Buffer<Complex> read_psi(const io::Group& root, const Grid& grid, double& stored_norm) {
+  Buffer<Complex> psi = io::read_field<Complex>(root.dataset("psi"), grid);
+  stored_norm = in_context(root.file(), [&] { return gpe::normalise(psi.span(), grid); }) /
+                square(grid.units.scale(psi_dimension(grid.dims)));
+  return psi;
+}
+
+void write_state(const io::Group& root, const Grid& grid, const Terms& terms, std::span<Complex> psi,
+                 const std::vector<Observables>& records) {
+  write_terms(root, terms, grid);
+  if (const double scale = grid.units.scale(psi_dimension(grid.dims)); scale != 1) {
+    for (Complex& value : psi) value = value * scale;
+  }
+  io::write_field(root, "psi", grid, psi.data(), psi_dimension(grid.dims));
+  write_observables(root, grid, records);
+}
+
+std::string summary(const Observables& state, const Grid& grid) {
+  const Units& units = grid.units;
+  const auto energy = [&](double value) {
+    const double scaled = value * units.scale(dimension::energy);
+    return units.is_si() ? cat("h * ", rounded(scaled / si::h, 10), " Hz") : rounded(scaled, 10);
+  };
+  return cat("t = ", units.show(state.time, dimension::time), ", E = ", energy(state.energy()),
+             ", mu = ", energy(state.chemical_potential()),
+             grid.dims > 1 ? cat(", Lz = ", std::round(state.lz * 1e9) / 1e9 + 0) : "",
+             ", norm = ", rounded(state.norm, 12));
+}
+
+}  // namespace coldfield::frontend

@@ -1,0 +1,34 @@
+// A state file: /psi, its Hamiltonian and its /observables.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "frontend/gpe/term.hpp"
+#include "gpe/observables.hpp"
+#include "io/group.hpp"
+
+namespace coldfield::frontend {
+
+// All but /psi, which may be large. The time is in kernel units.
+struct StateHeader {
+  Grid grid;
+  Terms terms;
+  double time;
+};
+
+StateHeader read_state_header(const io::Group& root);
+// Normalised, in kernel units, on the host. `stored_norm` gets the norm that the file had.
+Buffer<Complex> read_psi(const io::Group& root, const Grid& grid, double& stored_norm);
+
+Dimension psi_dimension(int dims);
+
+// Writes /terms, /psi and /observables to a file that has its grid. It scales `psi` to the file's units in
+// place.
+void write_state(const io::Group& root, const Grid& grid, const Terms& terms, std::span<Complex> psi,
+                 const std::vector<gpe::Observables>& records);
+
+// "E = 8.5118448, mu = 12.678319, ..."
+std::string summary(const gpe::Observables& state, const Grid& grid);
+
+}  // namespace coldfield::frontend

@@ -1,0 +1,50 @@
+// A Hamiltonian as files hold it: a list of formulas and arrays, in the files' units.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/grid.hpp"
+#include "expr/scope.hpp"
+#include "gpe/hamiltonian.hpp"
+
+namespace coldfield::frontend {
+
+struct Term {
+  std::string target;  // what it adds to: V, Ax, Ay, Az, Omega or g
+  std::string label;   // as it was asked for, such as "harmonic 1,1.2"
+  std::string formula;
+  std::vector<std::string> parameters;       // "name=formula", in order
+  std::vector<std::string> overrides;        // the same, given later; they replace those of their name
+  std::shared_ptr<const expr::Array> array;  // if present, the formula multiplies it
+
+  bool is_potential() const { return target == "V"; }
+  bool is_interaction() const { return target == "g"; }
+  bool is_gauge() const { return !is_potential() && !is_interaction(); }
+  bool defines(const std::string& name, const Grid& grid) const;
+};
+
+using Terms = std::vector<Term>;
+
+// A parameter that differs between the members of an ensemble.
+struct ScannedParameter {
+  std::string name;
+  std::vector<double> values;
+  std::optional<Dimension> dimension;
+};
+
+gpe::Hamiltonian build_hamiltonian(const Terms& terms, const Grid& grid,
+                                   const ScannedParameter* scan = nullptr);
+
+// Applies "name=formula" to each term that has that parameter. Fails if none has.
+void override_parameter(Terms& terms, const std::string& definition, const Grid& grid);
+
+// The labels of the chosen terms, or "none".
+std::string describe(const Terms& terms, bool (Term::*chosen)() const);
+
+Dimension coupling_dimension(int dims);
+expr::Scope scope_with(const Grid& grid, const std::vector<std::string>& parameters);
+
+}  // namespace coldfield::frontend

@@ -1,0 +1,150 @@
+#include "gpe/checks.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "core/text.hpp"
+#include "gpe/landscape.hpp"
+
+namespace coldfield::gpe {
+namespace {
+
+// Shares of the norm. The grid itself places a hard wall, so a finer one never removes its tail.
+constexpr double stationary_tail = 1e-6;
+constexpr double stationary_tail_with_walls = 1e-3;
+constexpr double stationary_edge = 1e-5;
+constexpr double collapsed_tail = 1e-2;
+constexpr double growing_share = 1e-4;
+// A share may swing by this factor over its first value.
+constexpr double swing = 4;
+// Of the energy scale.
+constexpr double energy_drift = 1e-3;
+
+std::string share(double value, double limit) {
+  return cat(rounded(value, 2), " of the norm (the limit is ", rounded(limit, 2), ")");
+}
+
+std::string more_points(const Box& box, int axis) {
+  return cat("use more points along ", axis_names[axis], " (gen-grid --points; try ",
+             next_fast_size(box.points[axis] * 3 / 2), ")");
+}
+
+std::string longer_box(int axis) {
+  return cat("use a longer box along ", axis_names[axis], " (gen-grid --length)");
+}
+
+constexpr const char* not_finite =
+    "the state became NaN or infinite; check that V, A and g stay finite and moderate";
+
+}  // namespace
+
+Failure unless_allowed(Check check, const Allowed& allowed, const std::string& message) {
+  if (allowed.contains(check)) return std::nullopt;
+  return cat(message, ". --allow ", check_names[static_cast<std::size_t>(check)], " lifts this check");
+}
+
+Failure check_confinement(Operators& operators, const Allowed& allowed) {
+  const Box& box = operators.box();
+  const Hamiltonian& hamiltonian = operators.hamiltonian();
+  const Minima minima = potential_minima(operators, 0);
+  const double energy = box.least_kinetic_energy();
+  for (int axis = 0; axis < box.dims; ++axis) {
+    if (minima.on_faces[axis] > minima.overall + 1e-6 * energy) continue;
+    // A magnetic field can hold a cloud where V is flat. A rotating frame does not.
+    const Hamiltonian trap{.potential = hamiltonian.potential, .rotation = hamiltonian.rotation};
+    if (classify_seam(trap, box, axis, energy) != Seam::broken) continue;
+    const bool rotates = !hamiltonian.rotation.equals(0) && axis < 2;
+    return unless_allowed(
+        Check::confinement, allowed,
+        cat("the cloud is unconfined: ", rotates ? "V - Omega^2 r^2/2" : "V", " is least at the ",
+            axis_names[axis], " edge of the box; ",
+            rotates ? "lower the rotation rate (gen-gauge --rotation), " : "",
+            "make the trap stronger (gen-potential), or if its minimum lies outside, ", longer_box(axis)));
+  }
+  return std::nullopt;
+}
+
+Failure check_stationary_state(Operators& operators, const Observables& state, const Allowed& allowed) {
+  if (!std::isfinite(state.energy())) return not_finite;
+  const Box& box = operators.box();
+  for (int axis = 0; axis < box.dims; ++axis) {
+    if (state.edge[axis] <= stationary_edge || allowed.contains(Check::edge)) continue;
+    if (classify_seam(operators.hamiltonian(), box, axis, state.energy_scale) != Seam::broken) continue;
+    return unless_allowed(Check::edge, allowed,
+                          cat("the box cuts the cloud off: its ", axis_names[axis], " edge holds ",
+                              share(state.edge[axis], stationary_edge), "; ", longer_box(axis)));
+  }
+  const auto axis = std::ranges::max({0, 1, 2}, {}, [&](int other) { return state.tail[other]; });
+  if (state.tail[axis] <= stationary_tail) return std::nullopt;
+  if (state.interaction < 0 && box.dims > 1 && state.tail[axis] > collapsed_tail) {
+    return unless_allowed(
+        Check::collapse, allowed,
+        "the attractive cloud collapsed to the size of a cell; weaken the attraction (--g, --atoms or "
+        "--scattering-length), or start wider (init-wfc) if a metastable state exists");
+  }
+  const bool walls = potential_steepness(operators, state).is_sharp(state.energy_scale);
+  const double limit = walls ? stationary_tail_with_walls : stationary_tail;
+  if (state.tail[axis] <= limit) return std::nullopt;
+  return unless_allowed(Check::resolution, allowed,
+                        cat("the state is unresolved: the spectral tail along ", axis_names[axis], " holds ",
+                            share(state.tail[axis], limit), "; ", more_points(box, axis)));
+}
+
+RunMonitor::RunMonitor(Hamiltonian hamiltonian, Grid grid, const Observables& start, Settings settings)
+    : hamiltonian_(std::move(hamiltonian)),
+      grid_(std::move(grid)),
+      start_(start),
+      settings_(std::move(settings)) {}
+
+Failure RunMonitor::check(const Observables& now) {
+  Failure failure;
+  if (!std::isfinite(now.energy())) failure = not_finite;
+  for (int axis = 0; axis < grid_.dims && !failure; ++axis) failure = check_tail(now, axis);
+  for (int axis = 0; axis < grid_.dims && !failure; ++axis) failure = check_edge(now, axis);
+  // Too long a step also fills the tail and the edge, so the drift is named beside those.
+  const Failure drift = check_energy(now);
+  if (drift) failure = failure ? cat(*drift, ". Also, ", *failure) : drift;
+  if (failure) failure = cat("at t = ", grid_.units.show(now.time, dimension::time), ", ", *failure);
+  return failure;
+}
+
+Failure RunMonitor::check_tail(const Observables& now, int axis) const {
+  // Collisions and the trap turn a rough start's fast atoms from one axis to another.
+  const double limit = growing_share + swing * std::max({start_.tail.x, start_.tail.y, start_.tail.z});
+  if (now.tail[axis] <= limit) return std::nullopt;
+  return unless_allowed(
+      Check::resolution, settings_.allowed,
+      cat("the state is no longer resolved: the spectral tail along ", axis_names[axis], " grew to ",
+          share(now.tail[axis], limit), "; ", more_points(grid_, axis),
+          now.interaction < 0 && grid_.dims > 1 ? ", or weaken the attraction if the cloud collapses" : ""));
+}
+
+Failure RunMonitor::check_edge(const Observables& now, int axis) {
+  // A rough start sheds fast atoms, which reach any edge. A phase step or a bare vortex sheds less than this.
+  const double shed = std::sqrt(start_.tail.x + start_.tail.y + start_.tail.z);
+  const double limit = growing_share + swing * start_.edge[axis] + shed;
+  if (now.edge[axis] <= limit || periodic_[axis] || settings_.allowed.contains(Check::edge))
+    return std::nullopt;
+  // A flat edge is a ring's if the cloud filled it from the start, and an open line's if not.
+  const Seam seam = classify_seam(hamiltonian_.frozen_at(now.time), grid_, axis, now.energy_scale);
+  const bool filled = start_.edge[axis] > growing_share || settings_.imaginary;
+  periodic_[axis] = seam == Seam::repeating || (seam == Seam::flat && filled);
+  if (periodic_[axis]) return std::nullopt;
+  return unless_allowed(Check::edge, settings_.allowed,
+                        cat("the cloud reached the ", axis_names[axis], " edge of the box, which now holds ",
+                            share(now.edge[axis], limit), "; ", longer_box(axis), " or a shorter --time"));
+}
+
+Failure RunMonitor::check_energy(const Observables& now) const {
+  const double drift = std::abs(now.energy() - start_.energy()) / start_.energy_scale;
+  if (settings_.imaginary || hamiltonian_.depends_on_time() || !(drift > energy_drift)) return std::nullopt;
+  const double stable = 0.5 * pi / grid_.greatest_kinetic_energy();
+  return unless_allowed(Check::energy, settings_.allowed,
+                        cat("the energy drifted by ", rounded(drift, 2), " of its scale (the limit is ",
+                            energy_drift, "); use a shorter step, such as --dt ",
+                            grid_.units.as_option(std::min(settings_.dt / 4, stable), dimension::time),
+                            settings_.single_precision ? ", or --precision double" : ""));
+}
+
+}  // namespace coldfield::gpe

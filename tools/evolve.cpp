@@ -1,0 +1,123 @@
+#include <algorithm>
+
+#include "core/error.hpp"
+#include "expr/quantity.hpp"
+#include "frontend/gpe/evolve_job.hpp"
+#include "frontend/gpe/hamiltonian_options.hpp"
+
+using namespace coldfield;
+using namespace coldfield::frontend;
+
+namespace {
+
+gpe::Allowed allowed_checks(const std::vector<std::string>& lists) {
+  gpe::Allowed allowed;
+  for (const std::string& list : lists) {
+    for (const std::string& name : split(lower_case(list), ',')) {
+      const auto* found = std::ranges::find(gpe::check_names, name);
+      if (found == gpe::check_names.end())
+        fail("--allow: '", name, "' is not one of ", join(gpe::check_names, ", "));
+      allowed.insert(static_cast<gpe::Check>(found - gpe::check_names.begin()));
+    }
+  }
+  return allowed;
+}
+
+double time_value(const std::string& option, const std::string& text, const Grid& grid,
+                  bool positive = true) {
+  const double value = expr::parse_quantity(option, text, dimension::time, {0, grid.units});
+  if (positive && value <= 0) fail(option, " must be positive, not ", text);
+  return value;
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  cli::Tool tool("evolve",
+                 "Solves i dpsi/dt = [(p - A)^2/2 + V + g |psi|^2] psi, or finds its ground state.\n"
+                 "The state's own Hamiltonian and time are used where none is given.",
+                 "evolve start.h5 --potential trap.h5 --gauge gauge.h5 --g 500 --ground-state -o ground.h5\n"
+                 "  evolve ground.h5 --potential stir.h5 --time 10 --frames 100 -o run.h5");
+  std::string state_path, duration, dt, start_time, scan;
+  std::string order = "2", precision = "double", kernel = "auto";
+  std::vector<std::string> allow;
+  bool ground_state = false;
+  double noise = 0;
+  Index seed = 1;
+  gpe::EvolutionSettings run;
+  gpe::SearchSettings search;
+  FrameOptions frame_options;
+  tool.option("state", &state_path, "A file from init-wfc or evolve").placeholder("FILE").required();
+  const HamiltonianOptions hamiltonian_options(tool);
+
+  tool.section("Evolution");
+  const auto time = tool.option("--time", &duration, "How long to evolve").placeholder("DURATION");
+  tool.option("--dt", &dt, "The longest step (default: a stable, accurate one)")
+      .placeholder("DT")
+      .needs(time);
+  const auto imaginary =
+      tool.option("--imaginary", &run.imaginary, "Evolve in imaginary time, at fixed t").needs(time);
+  tool.option("--order", &order, "Of the splitting, in real time").choices({"2", "4"}).needs(time);
+  tool.option("--precision", &precision, "Of the steps, in real time").choices({"double", "single"});
+  tool.option("--kernel", &kernel, "Fused GPU kernels, or cuFFT and FFTW")
+      .choices({"auto", "fused", "library"});
+  tool.option("--start-time", &start_time, "Set the state's t").placeholder("T");
+  tool.option("--records", &run.records, "Record the observables this many times")
+      .within(1, gpe::Timeline::max_records)
+      .needs(time);
+  frame_options.add_to(
+      tool, tool.option("--frames", &run.frames, "Keep this many frames, evenly spaced up to the end")
+                .within(0, gpe::Timeline::max_records)
+                .needs(time));
+
+  tool.section("Stationary states");
+  const auto ground =
+      tool.option("--ground-state", &ground_state, "Minimise the energy").excludes(time).excludes(imaginary);
+  tool.option("--tolerance", &search.tolerance, "On |(H - mu) psi|, relative to the energy scale")
+      .within(1e-15, 1)
+      .needs(ground);
+  tool.option("--max-iterations", &search.max_iterations, "On each grid").within(1, 1e9).needs(ground);
+  tool.option("--starts", &search.starts, "How many to try in a gauge field").within(1, 1000).needs(ground);
+  tool.option("--keep-start", &search.keep_start, "Relax only the given state").needs(ground);
+  tool.option("--pin-phase", &search.pin_phase, "The same, and hold its phase").needs(ground);
+
+  tool.section("Ensembles and checks");
+  tool.option("--scan", &scan,
+              "One run for each value of g, rotation, seed or a parameter, into -o 'run-{}.h5'")
+      .placeholder("NAME=A,B,..|A:B:N");
+  tool.option("--noise", &noise, "First multiply each point by 1 + X z, with z complex normal")
+      .within(0, 1e6);
+  tool.option("--seed", &seed, "Of that noise, and of a search's starts");
+  tool.option("--allow", &allow, "Lift a check: " + join(gpe::check_names, ", ")).placeholder("CHECK");
+
+  return tool.run(argc, argv, [&] {
+    if (!ground_state && duration.empty()) fail("say what to do: --time DURATION, or --ground-state");
+    if ((ground_state || run.imaginary) && (order == "4" || precision == "single" || kernel == "fused")) {
+      fail("--order 4, --precision single and --kernel fused are for real time; remove the option");
+    }
+    run.allowed = search.allowed = allowed_checks(allow);
+    const io::Group input = tool.open_input(state_path);
+    StateHeader start = read_state_header(input);
+    const Grid grid = start.grid;
+    start.terms = hamiltonian_options.resolve(start.terms, grid, state_path);
+    if (!start_time.empty()) start.time = time_value("--start-time", start_time, grid, false);
+    const auto ensemble =
+        in_context("--scan", [&] { return Ensemble(scan, tool.output_path(), start.terms, grid, seed); });
+    if (ensemble.scan && ensemble.scan->name == "seed" && noise == 0 && !ground_state)
+      fail("a scan over seeds needs --noise");
+    EvolveJob job(tool, input, start, ensemble, noise);
+    if (ground_state) {
+      search.keep_start = search.keep_start || search.pin_phase;
+      return job.search(search);
+    }
+    run.start_time = start.time;
+    run.duration = time_value("--time", duration, grid);
+    if (!dt.empty()) run.dt = time_value("--dt", dt, grid);
+    run.order = order == "4" ? 4 : 2;
+    run.precision = precision == "single" ? gpe::Precision::float32 : gpe::Precision::float64;
+    run.kernel = kernel == "auto"    ? gpe::KernelChoice::automatic
+                 : kernel == "fused" ? gpe::KernelChoice::fused
+                                     : gpe::KernelChoice::library;
+    job.evolve(run, frame_options.format(grid));
+  });
+}
