@@ -53,7 +53,7 @@ class LineConvolution {
   // adjust(modes, butterfly) gets the outputs of each last-stage butterfly before the multiplier does.
   template <class Adjust>
   __device__ __forceinline__ void convolve(const Adjust& adjust) {
-    const auto turn_round = [&](Value(&modes)[last_radix], int turn) {
+    there_and_back<true>([&](Value(&modes)[last_radix], int turn) {
       butterfly<-1>(modes);
       adjust(modes, whole_butterfly<last>(turn));
 #pragma unroll
@@ -61,16 +61,18 @@ class LineConvolution {
         modes[r] = modes[r] * (Plan::layout().holds_tables ? held_[last][turn][r] : load_multiplier(turn, r));
       }
       butterfly<1>(modes);
-    };
-    if constexpr (last == 0) {
-      turn_round(values[0], 0);
-    } else {
-      first_stage<-1>();
-      barrier<0>();
-      later_stages<1>(turn_round);
-      barrier<0>();
-      first_stage<1>();
-    }
+    });
+  }
+
+  // The same with no multiplier and no use(). Unless it Returns, it ends with `adjust`.
+  template <bool Returns, class Adjust>
+  __device__ __forceinline__ void visit_modes(const Value* backward, const Adjust& adjust) {
+    backward_ = backward;
+    there_and_back<Returns>([&](Value(&modes)[last_radix], int turn) {
+      butterfly<-1>(modes);
+      adjust(modes, whole_butterfly<last>(turn));
+      if constexpr (Returns) butterfly<1>(modes);
+    });
   }
 
   // Call it before the first convolution and after the last: blocks of a cluster use each other's memory.
@@ -178,7 +180,7 @@ class LineConvolution {
   }
 
   // Calls work(points, turn) on each of the lane's butterflies of a stage, in shared memory.
-  template <int Stage, class Work>
+  template <int Stage, bool Keep = true, class Work>
   __device__ __forceinline__ void in_place(const Work& work) const {
     each_turn<Stage>([&](int turn) {
       constexpr LineLayout layout = Plan::layout();
@@ -188,21 +190,39 @@ class LineConvolution {
 #pragma unroll
       for (int r = 0; r < count; ++r) a[r] = place[layout.offset(r * layout.step(Stage))];
       work(a, turn);
+      if (!Keep) return;
 #pragma unroll
       for (int r = 0; r < count; ++r) place[layout.offset(r * layout.step(Stage))] = a[r];
     });
   }
 
-  template <int Stage, class TurnRound>
+  template <int Stage, bool Returns, class TurnRound>
   __device__ __forceinline__ void later_stages(const TurnRound& turn_round) const {
     if constexpr (Stage == last) {
-      in_place<Stage>(turn_round);
+      in_place<Stage, Returns>(turn_round);
     } else {
       in_place<Stage>([&](auto& a, int turn) { transform<Stage, -1>(a, turn); });
       barrier<Stage>();
-      later_stages<Stage + 1>(turn_round);
-      barrier<Stage>();
-      in_place<Stage>([&](auto& a, int turn) { transform<Stage, 1>(a, turn); });
+      later_stages<Stage + 1, Returns>(turn_round);
+      if constexpr (Returns) {
+        barrier<Stage>();
+        in_place<Stage>([&](auto& a, int turn) { transform<Stage, 1>(a, turn); });
+      }
+    }
+  }
+
+  template <bool Returns, class TurnRound>
+  __device__ __forceinline__ void there_and_back(const TurnRound& turn_round) {
+    if constexpr (last == 0) {
+      turn_round(values[0], 0);
+    } else {
+      first_stage<-1>();
+      barrier<0>();
+      later_stages<1, Returns>(turn_round);
+      if constexpr (Returns) {
+        barrier<0>();
+        first_stage<1>();
+      }
     }
   }
 
