@@ -18,6 +18,7 @@ struct Suffix {
 const std::map<std::string, Suffix>& suffixes() {
   using namespace dimension;  // NOLINT(google-build-using-namespace)
   constexpr Dimension duration = dimension::time;
+  constexpr Dimension power = energy * frequency;
   static const std::map<std::string, Suffix> table{
       {"m", {1, length}},          {"cm", {1e-2, length}},
       {"mm", {1e-3, length}},      {"um", {1e-6, length}},
@@ -31,7 +32,8 @@ const std::map<std::string, Suffix>& suffixes() {
       {"mK", {1e-3, temperature}}, {"uK", {1e-6, temperature}},
       {"nK", {1e-9, temperature}}, {"pK", {1e-12, temperature}},
       {"J", {1, energy}},          {"kg", {1, mass}},
-      {"u", {si::dalton, mass}}};
+      {"u", {si::dalton, mass}},   {"W", {1, power}},
+      {"mW", {1e-3, power}},       {"uW", {1e-6, power}}};
   return table;
 }
 
