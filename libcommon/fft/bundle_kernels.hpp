@@ -7,18 +7,31 @@
 namespace coldfield::fft {
 
 struct Site {
-  Index line;   // among all lines along the axis
-  int along;    // the point's place on the line, or its mode
-  Index index;  // of that point in the whole array
-  Index slot;   // in the bundle
+  Index line;  // among all lines along the axis
+  Index member;
+  Index across;  // the line's place on the first of the other axes
+  int along;     // the point's place on the line, or its mode
+  Index index;   // of that point in the whole array
+  Index slot;    // in the bundle
 };
 
 namespace detail {
 
+// The first point of one of the bundle's lines.
 template <class Real>
-COLDFIELD_HD Site site(const Bundle<Real>& bundle, Index line, Index start, int along) {
-  return {bundle.first_line + line, along, start + along * bundle.shape.stride(bundle.axis),
-          line * bundle.pitch + along};
+COLDFIELD_HD Site line_site(const Bundle<Real>& bundle, Index line) {
+  const Index number = bundle.first_line + line;
+  const Index start = bundle.shape.line_start(bundle.axis, number);
+  return {number,
+          start / bundle.shape.member_size(),
+          number % bundle.shape.points[bundle.axis == 0 ? 1 : 0],
+          0,
+          start,
+          line * bundle.pitch};
+}
+
+COLDFIELD_HD Site moved(const Site& first, int along, Index stride) {
+  return {first.line, first.member, first.across, along, first.index + along * stride, first.slot + along};
 }
 
 // Four points of each of `group` lines go to neighbouring threads, so that both sides of a transposing
@@ -30,8 +43,8 @@ struct AtSite {
   Kernel kernel;
 
   COLDFIELD_HD auto at(Index line, Index along) const {
-    const Index start = bundle.shape.line_start(bundle.axis, bundle.first_line + line);
-    const Site here = site(bundle, line, start, static_cast<int>(along));
+    const Site here =
+        moved(line_site(bundle, line), static_cast<int>(along), bundle.shape.stride(bundle.axis));
     return kernel(here, bundle.values[here.slot]);
   }
   COLDFIELD_HD auto operator()(Index i) const {
@@ -64,17 +77,17 @@ void visit_lines(const Bundle<Real>& shared, const Kernel& shared_kernel) {
   const Bundle<Real> bundle = shared;  // copies that stores cannot alias
   const Kernel kernel = shared_kernel;
   const auto points = static_cast<int>(bundle.shape.points[bundle.axis]);
+  const Index stride = bundle.shape.stride(bundle.axis);
   for (Index line = 0; line < bundle.lines; ++line) {
-    const Index start = bundle.shape.line_start(bundle.axis, bundle.first_line + line);
+    const Site first = detail::line_site(bundle, line);
 #pragma GCC ivdep
     for (int along = 0; along < points; ++along) {
-      const Site site = detail::site(bundle, line, start, along);
-      kernel(site, bundle.values[site.slot]);
+      kernel(detail::moved(first, along, stride), bundle.values[first.slot + along]);
     }
   }
 }
 
-// In the whole array's order: for kernels that read or write it.
+// In the whole array's order: for kernels that read or write it, at kernel.address(index).
 template <class Real, class Kernel>
 void visit_array(const Bundle<Real>& shared, const Kernel& shared_kernel) {
   if (shared.axis == 0) return visit_lines(shared, shared_kernel);
@@ -86,11 +99,17 @@ void visit_array(const Bundle<Real>& shared, const Kernel& shared_kernel) {
   for (Index first = 0; first < bundle.lines;) {
     // Lines are adjacent in memory until the next row or plane starts.
     const Index adjacent = std::min(bundle.lines - first, stride - (bundle.first_line + first) % stride);
-    const Index start = bundle.shape.line_start(bundle.axis, bundle.first_line + first);
+    const Site start = detail::line_site(bundle, first);
     for (int along = 0; along < points; ++along) {
+      const Site row = detail::moved(start, along, stride);
+      // The processor's own prefetcher does not follow such long strides.
+      for (Index i = 0; i < adjacent && along + 4 < points; i += 4) {
+        __builtin_prefetch(kernel.address(row.index + 4 * stride + i));
+      }
 #pragma GCC ivdep
       for (Index i = 0; i < adjacent; ++i) {
-        const Site site = detail::site(bundle, first + i, start + i, along);
+        const Site site{row.line + i, row.member,    (row.across + i) % bundle.shape.points.x,
+                        along,        row.index + i, row.slot + i * bundle.pitch};
         kernel(site, bundle.values[site.slot]);
       }
     }
@@ -108,7 +127,11 @@ void reduce_lines(const Bundle<Real>& bundle, const Kernel& kernel, T* totals) {
   }
   for (Index line = 0; line < bundle.lines; ++line) {
     T total{};
-    for (Index along = 0; along < points; ++along) total += at_site.at(line, along);
+    const Site first = detail::line_site(bundle, line);
+    for (int along = 0; along < points; ++along) {
+      total += kernel(detail::moved(first, along, bundle.shape.stride(bundle.axis)),
+                      bundle.values[first.slot + along]);
+    }
     totals[bundle.first_line + line] = total;
   }
 }

@@ -8,12 +8,14 @@ namespace {
 template <class Real>
 struct Gather {
   const ComplexOf<Real>* data;
+  const void* address(Index index) const { return data + index; }
   COLDFIELD_HD void operator()(const Site& site, ComplexOf<Real>& value) const { value = data[site.index]; }
 };
 
 template <class Real>
 struct Scatter {
   ComplexOf<Real>* data;
+  const void* address(Index index) const { return data + index; }
   COLDFIELD_HD void operator()(const Site& site, ComplexOf<Real>& value) const { data[site.index] = value; }
 };
 

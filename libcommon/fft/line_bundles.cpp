@@ -28,7 +28,7 @@ Index LineBundles<Real>::lines_per_bundle(int axis) const {
   const Index gpu_points = std::clamp<Index>(shape_.size() / 6, Index{1} << 19, Index{1} << 20);
   const Index most = device_ == Device::gpu ? gpu_points / points
                      : axis == 0            ? std::min(1024 / points, max_cpu_lines)
-                                            : std::min<Index>(256 / sizeof(ComplexOf<Real>), 65536 / points);
+                                            : std::min<Index>(512 / sizeof(ComplexOf<Real>), 65536 / points);
   const Index lines = shape_.lines(axis);
   return ceil_div(lines, ceil_div(lines, std::max<Index>(most, 1)));
 }

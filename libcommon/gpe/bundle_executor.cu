@@ -34,6 +34,7 @@ template <class Real>
 struct GatherPotential {
   const double* potential;
   Real* side;
+  const void* address(Index index) const { return potential + index; }
   COLDFIELD_HD void operator()(const Site& site, ComplexOf<Real>& /*value*/) const {
     side[site.slot] = static_cast<Real>(potential[site.index]);
   }
@@ -43,12 +44,10 @@ template <class Real>
 struct Kick {
   const Real* potential;
   const double* coupling;
-  Index lines_per_member;
   Real quarter_turns;
 
   COLDFIELD_HD void operator()(const Site& site, ComplexOf<Real>& value) const {
-    value = kicked(value, potential[site.slot], static_cast<Real>(coupling[site.line / lines_per_member]),
-                   quarter_turns);
+    value = kicked(value, potential[site.slot], static_cast<Real>(coupling[site.member]), quarter_turns);
   }
 };
 
@@ -89,7 +88,6 @@ class BundleExecutor : public Executor {
     const double* potential =
         kicks ? operators_.potential().at(origin_ + pass.potential.time).data() : nullptr;
     const double* coupling = kicks ? operators_.coupling(origin_ + pass.potential.time) : nullptr;
-    const Index lines_per_member = operators_.box().shape().lines(axis);
 
     bundles_.run(axis, [&](fft::Bundle<Real>& bundle) {
       const auto kinetic = [&](const Factor& factor, const ComplexOf<Real>* table) {
@@ -101,8 +99,8 @@ class BundleExecutor : public Executor {
       kinetic(pass.before, before);
       if (kicks) {
         fft::visit_array(bundle, GatherPotential<Real>{potential, bundle.side});
-        fft::visit_lines(bundle, Kick<Real>{bundle.side, coupling, lines_per_member,
-                                            static_cast<Real>(pass.potential.quarter_turns())});
+        fft::visit_lines(
+            bundle, Kick<Real>{bundle.side, coupling, static_cast<Real>(pass.potential.quarter_turns())});
       }
       kinetic(pass.after, after);
       fft::visit_array(bundle, StoreLine<Real>{psi_, gauge.phase});

@@ -126,10 +126,12 @@ Failure RunMonitor::check_edge(const Observables& now, int axis) {
   const double limit = growing_share + swing * start_.edge[axis] + shed;
   if (now.edge[axis] <= limit || periodic_[axis] || settings_.allowed.contains(Check::edge))
     return std::nullopt;
-  // A flat edge is a ring's if the cloud filled it from the start, and an open line's if not.
+  // A flat edge is a ring's if the cloud filled it from the start or is a bright soliton, which wraps round
+  // whole. Otherwise it is an open line's.
   const Seam seam = classify_seam(hamiltonian_.frozen_at(now.time), grid_, axis, now.energy_scale);
   const bool filled = start_.edge[axis] > growing_share || settings_.imaginary;
-  periodic_[axis] = seam == Seam::repeating || (seam == Seam::flat && filled);
+  const bool self_bound = start_.momentum_variance[axis] / 2 + start_.interaction < 0;
+  periodic_[axis] = seam == Seam::repeating || (seam == Seam::flat && (filled || self_bound));
   if (periodic_[axis]) return std::nullopt;
   return unless_allowed(Check::edge, settings_.allowed,
                         cat("the cloud reached the ", axis_names[axis], " edge of the box, which now holds ",

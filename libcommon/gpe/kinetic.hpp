@@ -13,6 +13,7 @@ struct LoadLine {
   Source source;
   const double* phase;
 
+  const void* address(Index index) const { return source + index; }
   COLDFIELD_HD void operator()(const fft::Site& site, ComplexOf<Real>& value) const {
     value = source[site.index];
     if (phase != nullptr) value = value * quarter_turn_phase(static_cast<Real>(-phase[site.index]));
@@ -25,10 +26,11 @@ struct StoreLine {
   ComplexOf<Real>* target;
   const double* phase;
 
+  const void* address(Index index) const { return target + index; }
   COLDFIELD_HD void operator()(const fft::Site& site, ComplexOf<Real>& value) const {
-    const ComplexOf<Real> turned =
-        phase == nullptr ? value : value * quarter_turn_phase(static_cast<Real>(phase[site.index]));
-    target[site.index] = Adds ? target[site.index] + turned : turned;
+    if (phase != nullptr) value = value * quarter_turn_phase(static_cast<Real>(phase[site.index]));
+    if constexpr (Adds) value += target[site.index];
+    target[site.index] = value;
   }
 };
 

@@ -15,7 +15,7 @@ struct Minimiser::View {
   Complex* gradient;
   Complex* direction;
   const Complex* kinetic_direction;
-  PhasePin pin;
+  const Complex* phase;  // null unless it is pinned
   const double* potential_values;
   double least_potential;
   const double* coupling;
@@ -28,11 +28,16 @@ struct Minimiser::View {
   COLDFIELD_HD double mean_field(const Point& point) const {
     return coupling[point.member] * abs2(psi[point.index]);
   }
+  // The part of a change that keeps a pinned phase.
+  COLDFIELD_HD Complex allowed(Index i, Complex change) const {
+    if (phase != nullptr) change = phase[i] * real_dot(phase[i], change);
+    return change;
+  }
   // -(H - mu) psi
   COLDFIELD_HD Complex downhill(const Point& point) const {
     const Index i = point.index;
     const double local = descents[point.member].mu - potential(point) - mean_field(point);
-    return pin.allowed(i, psi[i], psi[i] * local - kinetic_psi[i]);
+    return allowed(i, psi[i] * local - kinetic_psi[i]);
   }
   COLDFIELD_HD double softening(const Point& point) const {
     const double repulsion = mean_field(point) > 0 ? mean_field(point) : 0;
@@ -41,7 +46,7 @@ struct Minimiser::View {
   COLDFIELD_HD void take_step(const Point& point) const {
     const Index i = point.index;
     const Descent& descent = descents[point.member];
-    psi[i] = pin.clamped(i, psi[i] * descent.keep + direction[i] * descent.step);
+    psi[i] = allowed(i, psi[i] * descent.keep + direction[i] * descent.step);
     kinetic_psi[i] = kinetic_psi[i] * descent.keep + kinetic_direction[i] * descent.step;
   }
 };
@@ -61,7 +66,7 @@ struct FindPhase {
   Shape shape;
   Complex* phase;
   COLDFIELD_HD void operator()(const Point& point) const {
-    phase[point.index] = PhasePin::phase_at(psi, shape, point);
+    phase[point.index] = pinned_phase(psi, shape, point);
   }
 };
 
@@ -105,7 +110,7 @@ struct SoftenModes : View {
 struct FinishGradient : View {
   COLDFIELD_HD Sums<3> operator()(const Point& point) const {
     const Index i = point.index;
-    gradient[i] = pin.allowed(i, psi[i], gradient[i] * softening(point));
+    gradient[i] = allowed(i, gradient[i] * softening(point));
     return {{real_dot(downhill(point), gradient[i]), real_dot(psi[i], gradient[i]),
              real_dot(psi[i], direction[i])}};
   }
@@ -122,8 +127,7 @@ struct NewDirection : View {
     const double last = descents[point.member].last_product;
     const double ratio = last > 0 ? (sums[0] - residual_sums[point.member][1]) / last : 0;
     const double beta = ratio > 0 ? ratio : 0;
-    direction[i] = pin.allowed(
-        i, psi[i], gradient[i] + direction[i] * beta - psi[i] * ((sums[1] + beta * sums[2]) * volume));
+    direction[i] = gradient[i] + direction[i] * beta - psi[i] * ((sums[1] + beta * sums[2]) * volume);
   }
 };
 
@@ -196,7 +200,7 @@ Minimiser::View Minimiser::view() {
           gradient_.data(),
           direction_.data(),
           kinetic_direction_.data(),
-          {pinned_phase_.data()},
+          pinned_phase_.data(),
           operators_.potential().at(0).data(),
           least_potential_,
           operators_.coupling(0),
@@ -234,7 +238,6 @@ void Minimiser::iterate() {
   const Device device = operators_.device();
   const Shape& shape = operators_.shape();
   const Box& box = operators_.box();
-  if (!pinned_phase_.empty()) refresh();  // clamping is not linear
   reduce_members(device, shape, StepAndResidual{view()}, residual_sums_.data());
   transform_.run(fft::Direction::forward, gradient_.data());
   const Triple<int> points{static_cast<int>(box.points.x), static_cast<int>(box.points.y),

@@ -54,18 +54,16 @@ struct SumPositions {
 
 struct SumModes {
   LineModes modes;
-  // The lever arm of a line is lever_start + lever_step (line % lever_points).
+  // The lever arm of a line is lever_start + lever_step site.across.
   double lever_start;
   double lever_step;
-  Index lever_points;
-  Index lines_per_member;
   const double* rotation;
   bool has_phase;
 
   COLDFIELD_HD MomentumSums operator()(const fft::Site& site, const Complex& value) const {
-    const double lever = lever_start + lever_step * static_cast<double>(site.line % lever_points);
+    const double lever = lever_start + lever_step * static_cast<double>(site.across);
     const double k = modes.wave_number(site);
-    const double p = k - modes.shift(site) + rotation[site.line / lines_per_member] * lever;
+    const double p = k - modes.shift(site) + rotation[site.member] * lever;
     const double weight = abs2(value);
     const bool in_tail = 2 * abs(signed_mode(site.along, modes.points)) > tail_start * modes.points;
     // With a phase, k is not the canonical momentum; A's moment is added in position space.
@@ -121,8 +119,7 @@ void Observer::launch(WaveView psi, double time) {
     const SumModes sum_modes{{box, axis, gauge},
                              sign * box.position(across, 0),
                              sign * box.spacing(across),
-                             box.points[across],
-                             lines,
+
                              rotation,
                              gauge.phase != nullptr};
     operators_.bundles().run(axis, [&](fft::Bundle<double>& bundle) {
@@ -136,7 +133,8 @@ void Observer::launch(WaveView psi, double time) {
 }
 
 std::vector<Observables> Observer::measure(WaveView psi, double time) {
-  launch(psi, time);
+  const auto work = [&] { launch(psi, time); };
+  operators_.hamiltonian().depends_on_time() ? work() : launches_.run(operators_.device(), work);
   const std::vector<double> totals = totals_.to_vector();
   const Box& box = operators_.box();
   const Index members = operators_.shape().members;
@@ -159,6 +157,7 @@ std::vector<Observables> Observer::measure(WaveView psi, double time) {
       const double total = sums[density] * static_cast<double>(box.points[axis]);  // by Parseval's theorem
       result.kinetic += modes[kinetic] / total;
       result.momentum[axis] = modes[momentum] / total;
+      result.momentum_variance[axis] = 2 * modes[kinetic] / total - square(result.momentum[axis]);
       result.lz_mechanical += modes[mechanical_moment] / total;
       result.lz += modes[canonical_moment] / total;
       result.tail[axis] = modes[tail] / total;

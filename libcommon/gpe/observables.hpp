@@ -3,6 +3,7 @@
 #include <optional>
 #include <vector>
 
+#include "device/graph.hpp"
 #include "device/sums.hpp"
 #include "gpe/operators.hpp"
 #include "gpe/wave.hpp"
@@ -27,8 +28,9 @@ struct Observables {
   Triple<double> center{};
   Triple<double> width{};     // the standard deviation
   Triple<double> momentum{};  // <p - A>
-  Triple<double> tail{};      // the share of the norm in each axis's spectral tail
-  Triple<double> edge{};      // and at its edge
+  Triple<double> momentum_variance{};
+  Triple<double> tail{};  // the share of the norm in each axis's spectral tail
+  Triple<double> edge{};  // and at its edge
   // What errors and time steps are measured against: kinetic + |interaction| + the spread of V.
   // A constant added to V does not change it.
   double energy_scale = 0;
@@ -42,7 +44,7 @@ class Observer {
  public:
   explicit Observer(Operators& operators);
 
-  // One entry for each member. It waits for the device once.
+  // One entry for each member. It waits for the device once, and `psi` must be the same array at each call.
   std::vector<Observables> measure(WaveView psi, double time);
 
   using PositionSums = Sums<14>;
@@ -56,6 +58,7 @@ class Observer {
   std::optional<SampledField> gauge_moment_;
   Buffer<MomentumSums> line_sums_;
   Buffer<double> totals_;
+  Replayed launches_;
 };
 
 }  // namespace coldfield::gpe

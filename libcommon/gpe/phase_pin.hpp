@@ -1,4 +1,4 @@
-// Holding the phase: psi = f u with u fixed and f real.
+// Holding the phase: psi = f u, with u fixed and f real.
 #pragma once
 
 #include <cmath>
@@ -8,37 +8,31 @@
 
 namespace coldfield::gpe {
 
-// u is 0 at a node that lies on a grid point. Beside a node between points it is stored doubled, and f may
-// not go negative there, or the node would slide away by changing the sign of one point after another.
-struct PhasePin {
-  const Complex* phase;  // null if the phase is free
-
-  COLDFIELD_HD static Complex phase_at(const Complex* psi, const Shape& shape, const Point& point) {
-    const Complex here = psi[point.index];
-    bool node = false;
-    bool beside_node = false;
-    for (int axis = 0; axis < 3; ++axis) {
-      const Index n = shape.points[axis];
-      const auto neighbour = [&](Index offset) {
-        return psi[point.index + ((point.at[axis] + offset) % n - point.at[axis]) * shape.stride(axis)];
-      };
-      node = node || real_dot(neighbour(1), neighbour(n - 1)) < 0;
-      beside_node = beside_node || real_dot(here, neighbour(1)) < 0 || real_dot(here, neighbour(n - 1)) < 0;
+// u at a point. It is 0 on a node, which holds the node there. A dark soliton's node needs that even when
+// it lies between points, or it slides away as f changes sign at one point after another: it is held at the
+// nearer point. A vortex is held by the phase around it.
+COLDFIELD_HD Complex pinned_phase(const Complex* psi, const Shape& shape, const Point& point) {
+  const Complex here = psi[point.index];
+  bool between_opposites = false;
+  bool nearest_to_a_node = false;
+  bool locally_real = true;
+  for (int axis = 0; axis < 3; ++axis) {
+    const Index n = shape.points[axis];
+    const auto neighbour = [&](Index offset) {
+      return psi[point.index + ((point.at[axis] + offset) % n - point.at[axis]) * shape.stride(axis)];
+    };
+    between_opposites = between_opposites || real_dot(neighbour(1), neighbour(n - 1)) < 0;
+    for (int side = 0; side < 2; ++side) {
+      const Complex other = neighbour(side == 0 ? 1 : n - 1);
+      const Complex product = conj(here) * other;
+      const bool nearer = side == 0 ? abs2(here) <= abs2(other) : abs2(here) < abs2(other);
+      nearest_to_a_node = nearest_to_a_node || (product.re < 0 && nearer);
+      locally_real = locally_real && fabs(product.im) <= 1e-6 * fabs(product.re);
     }
-    const double size = hypot(here.re, here.im);
-    if (size < 1e-300) return {node ? 0.0 : 1.0, 0};
-    return here * ((beside_node ? 2 : 1) / size);
   }
-
-  // The part of a change of psi that the pin allows.
-  COLDFIELD_HD Complex allowed(Index i, Complex psi, Complex change) const {
-    if (phase == nullptr) return change;
-    const bool guarded = abs2(phase[i]) > 2;
-    const double along = real_dot(phase[i], change) * (guarded ? 0.25 : 1);
-    return guarded && along < 0 && real_dot(phase[i], psi) <= 0 ? Complex{0, 0} : phase[i] * along;
-  }
-
-  COLDFIELD_HD Complex clamped(Index i, Complex psi) const { return allowed(i, {0, 0}, psi); }
-};
+  const double size = hypot(here.re, here.im);
+  if (size < 1e-300) return {between_opposites ? 0.0 : 1.0, 0};
+  return here * (nearest_to_a_node && locally_real ? 0 : 1 / size);
+}
 
 }  // namespace coldfield::gpe

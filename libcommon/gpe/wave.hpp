@@ -14,6 +14,9 @@ struct WaveView {
   const Complex* doubles;
   const ComplexOf<float>* floats = nullptr;
 
+  const void* operator+(Index i) const {
+    return doubles != nullptr ? static_cast<const void*>(doubles + i) : floats + i;
+  }
   COLDFIELD_HD Complex operator[](Index i) const {
     return doubles != nullptr ? doubles[i] : floats[i].as<double>();
   }
