@@ -78,7 +78,7 @@ $defs:
     additionalProperties: false
     required: [plot, data]
     properties:
-      plot: {enum: [map, frames, series]}
+      plot: {enum: [map, frames, series, binder]}
       data: {$ref: "#/$defs/sources"}
       show: {enum: [value, density, magnitude, phase]}
       x: {type: string}

@@ -188,7 +188,8 @@ class Planner:
         if "x" in figure:
             spec["x"] = self.resolve(place, figure["x"], inputs)
         output = str(self.results / "figures" / f"{name}.{figure.get('format', 'png')}")
-        command = [sys.executable, str(WORKFLOWS / "scripts" / "plot.py"), json.dumps(spec), output]
+        script = "plot_binder.py" if figure["plot"] == "binder" else "plot.py"
+        command = [sys.executable, str(WORKFLOWS / "scripts" / script), json.dumps(spec), output]
         return Job(name, command, sorted(set(inputs)), [output], self.log(f"figure-{name}"))
 
     def log(self, name: str) -> str:
