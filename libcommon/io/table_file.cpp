@@ -1,6 +1,7 @@
 #include "io/table_file.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cerrno>
 #include <charconv>
 #include <cmath>
@@ -32,7 +33,14 @@ std::vector<Line> lines_of(std::string_view text) {
   return lines;
 }
 
-bool is_comment(const Line& line) { return line.text[line.text.find_first_not_of(" \t")] == '#'; }
+// A spreadsheet's errors, such as #N/A, start with the same sign.
+bool is_comment(const Line& line) {
+  const std::string_view text = line.text.substr(line.text.find_first_not_of(" \t"));
+  const auto starts = [&](std::string_view error) { return text.starts_with(error); };
+  return starts("#") &&
+         std::ranges::none_of(std::array{"#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?", "#NULL!"},
+                              starts);
+}
 
 Cells cells_of(std::string_view line, char separator) {
   Cells cells(1);
@@ -102,6 +110,18 @@ void require_clear_commas(const std::vector<Cells>& rows, const std::vector<Inde
     fail(doubt, " may have a decimal comma or a thousands mark; write it with a point, or neither");
 }
 
+// The units in a second header row, or nothing if it is not one.
+std::optional<Cells> as_units(Cells cells) {
+  for (std::string& cell : cells) {
+    const bool bracketed = cell.starts_with('(') || cell.starts_with('[');
+    if (bracketed) cell = trim(cell.substr(1, cell.size() - 2));
+    const std::array known{"", "-", "m", "cm", "mm", "um", "µm", "nm", "px", "rad", "deg", "waves"};
+    if (!bracketed && std::ranges::find(known, cell) == known.end()) return std::nullopt;
+    if (cell == "-") cell.clear();
+  }
+  return cells;
+}
+
 void add_name(Table& table, const std::string& heading) {
   const std::size_t open = heading.find_first_of("([");
   const std::size_t close = heading.find_last_of(")]");
@@ -150,7 +170,11 @@ Table parse_table(std::string_view text) {
     if (count_numbers(cells) > 0 && &line == &above.back()) {
       fail("line ", line.number, " mixes numbers and text; correct it, or start it with #");
     }
-    if (header.empty() || !is_comment(line)) header = std::move(cells);
+    if (const auto units = as_units(cells); units && header.size() >= cells.size()) {
+      for (std::size_t i = 0; i < cells.size(); ++i) header[i] += cat(" (", (*units)[i], ")");
+    } else if (header.empty() || !is_comment(line)) {
+      header = std::move(cells);
+    }
   }
 
   for (std::size_t place = 0; place < width; ++place) {

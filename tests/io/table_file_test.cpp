@@ -19,6 +19,7 @@ TEST(Table, ReadsLikeACleanOneHoweverItWasSaved) {
     EXPECT_EQ(table.columns, (std::vector<std::vector<double>>{{1.5, -3}, {2, 40}})) << text;
   }
   EXPECT_EQ(parse_table("x [mm],y\n1,2").units[0], "mm");
+  EXPECT_EQ(parse_table("x,y\n-,um\n1,2").units[1], "um");
   EXPECT_EQ(parse_table("1,2\n3,4").columns[1][0], 2);
 }
 
@@ -28,6 +29,7 @@ TEST(Table, NamesWhatIsWrongOrAmbiguous) {
            {"x,y\n1,2\n3\n", "line 3, column 2"},
            {"x,y\n1,2\n3,nan\n", "not a finite number"},
            {"1,2o\n3,4\n", "line 1 mixes"},
+           {"x,y\n1,2\n#N/A,4\n", "line 3, column 1"},
            {"x,y\n", "no rows"},
            {std::string("x\0,\0", 4), "UTF-8"},
        }) {
