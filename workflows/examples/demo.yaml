@@ -5,7 +5,7 @@
 stages:
   grid:
     tool: gen-grid
-    options: {points: [128, 128], length: [22, 22]}
+    options: {points: [160, 160], length: [24, 24]}
   trap:
     tool: gen-potential
     input: grid
@@ -13,7 +13,7 @@ stages:
   gauge:
     tool: gen-gauge
     input: grid
-    options: {rotation: 0.8}
+    options: {rotation: 0.85}
   start:
     tool: init-wfc
     input: grid
@@ -22,7 +22,7 @@ stages:
     tool: evolve
     input: start
     inputs: {potential: trap, gauge: gauge}
-    options: {g: 700, ground-state: true}
+    options: {g: 1000, ground-state: true}
   squeezed:
     tool: gen-potential
     input: grid
@@ -31,7 +31,7 @@ stages:
     tool: evolve
     input: ground
     inputs: {potential: squeezed}
-    options: {time: 8, frames: 20}
+    options: {time: 8, frames: 24, records: 192}
   field:
     tool: analyze-curl
     input: gauge
@@ -43,7 +43,6 @@ figures:
   frames: {plot: frames, data: "run:/frames/psi", title: After the trap is squeezed}
   energy:
     plot: series
-    x: run:/observables/t
     data:
       - run:/observables/energy
       - run:/observables/kinetic
