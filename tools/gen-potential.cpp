@@ -1,6 +1,7 @@
 #include "core/error.hpp"
 #include "frontend/gpe/shapes.hpp"
 #include "frontend/gpe/term_file.hpp"
+#include "frontend/optics/light_potential.hpp"
 
 using namespace coldfield;
 using namespace coldfield::frontend;
@@ -33,6 +34,7 @@ int main(int argc, char** argv) {
   tool.option("--center", &center, "The default centre of the shapes").placeholder("X,Y,Z");
   tool.option("--param", &parameters, "A name for use in any value").placeholder("NAME=VALUE");
   tool.option("--no-samples", &no_samples, "Leave /V out of the file");
+  LightOptions light(tool);
 
   return tool.run(argc, argv, [&] {
     const ShapeContext context(tool, grid_path, parameters, center);
@@ -50,6 +52,7 @@ int main(int argc, char** argv) {
       const auto array = read_array(open_import(tool, source, context.grid, grid_path), context.grid);
       terms.push_back(context.array_term("V", source, array, scale));
     }
+    if (light.given()) terms.push_back(light.term(context));
     if (terms.empty()) fail("give at least one term, such as --harmonic 1; for no potential, use --expr 0");
     write_potential_file(tool, context.grid, terms, !no_samples);
     cli::Tool::result("V = " + describe(terms, &Term::is_potential));

@@ -36,10 +36,9 @@ def evolve(folder, grid, steps, options):
 
 
 def microseconds(folder, grid, guess, options="--device gpu -o run.h5"):
-    """For a step: the difference between a short run and one that lasts about 0.4 s more."""
-    first = 100 if "cpu" in options else 1000
+    """For a step: the difference between a run of 1000 steps and one that lasts about 0.4 s more."""
     more = 200 * math.ceil(4e5 / guess / 200)
-    short, long = (evolve(folder, grid, steps, options).working for steps in (first, first + more))
+    short, long = (evolve(folder, grid, steps, options).working for steps in (1000, 1000 + more))
     return (long - short) / more * 1e6
 
 

@@ -64,12 +64,11 @@ def main():
             prepare(work, small, **problem)
             steps = int(sys.argv[1 + number]) if sys.argv[1:] else fewest_steps(work)
             prepare(work, grid, **problem)
-            search = "evolve start.h5 --ground-state --device gpu"
-            wall = call(work, f"{search} -o ground.h5").wall
-            # The second search of a process finds cuFFT loaded, as the plain step does.
-            ours = call(work, f"{search} --scan seed=1:2 -o ground-{{}}.h5").working
-            plain = steps * baseline(grid)[0] * 1e-6
-            print(f"| {grid} | {ours:.3f} | {wall:.2f} | {steps} | {plain:.3f} | {plain / ours:.1f} |")
+            runs = [call(work, "evolve start.h5 --ground-state --device gpu -o ground.h5") for _ in range(2)]
+            ours, plain = runs[-1], steps * baseline(grid)[0] * 1e-6
+            print(
+                f"| {grid} | {ours.working:.3f} | {ours.wall:.2f} | {steps} | {plain:.3f} | {plain / ours.working:.1f} |"
+            )
 
 
 if __name__ == "__main__":

@@ -95,6 +95,36 @@ def test_examples_follow_the_schema(example):
     study.check_schema(study.with_numbers(yaml.safe_load(example.read_text())))
 
 
+def run_example(name, changes):
+    """Runs an example's stages and draws its figures, with some options changed to make it quick."""
+    config = yaml.safe_load((WORKFLOWS / "examples" / f"{name}.yaml").read_text())
+    for stage, options in changes.items():
+        config["stages"][stage]["options"] |= options
+    jobs = load(yaml.safe_dump(config | {"results": ".", "device": "cpu"}, sort_keys=False))
+    Path("figures").mkdir()
+    for job in jobs.stages:
+        subprocess.run(job.command, check=True)
+    for job in jobs.figures:
+        plot.draw(json.loads(job.command[-2]), job.command[-1])
+    assert all(Path(path).stat().st_size > 0 for path in jobs.targets())
+
+
+def test_the_demo_rotates_and_keeps_its_energy():
+    run_example("demo", {"ground": {"starts": 1, "tolerance": 1e-4}, "run": {"time": 0.5, "records": 24}})
+    with h5py.File("run.h5") as run, h5py.File("field.h5") as field:
+        assert run["observables/lz"][-1] > 10
+        assert np.ptp(run["observables/energy"]) < 1e-5
+        np.testing.assert_allclose(field["Bz"], 2 * 0.85)
+
+
+def test_the_ring_of_light_holds_a_smooth_current():
+    run_example("ring-trap", {"run": {"time": "2ms"}})
+    with h5py.File("run.h5") as run:
+        np.testing.assert_allclose(run["observables/lz"], 3, atol=0.01)
+        r = np.hypot(run["x"][...], run["y"][...][:, None])
+        assert np.average(r, weights=np.abs(run["psi"][...]) ** 2) == pytest.approx(15e-6, rel=0.01)
+
+
 def test_option_values():
     options = "{a: [1e-3, 2.0, 5um], b_c: true, d: false, e: {repeat: [p=1, [2, 3]]}, seed: 1e6}"
     [job] = load(f"device: cpu\nstages: {{s: {{tool: echo-tool, options: {options}}}}}").stages

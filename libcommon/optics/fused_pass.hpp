@@ -1,0 +1,42 @@
+// Compiles and launches the kernel of fused_line.hpp.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "device/cuda.hpp"
+#include "fft/line_layout.hpp"
+#include "optics/line_work.hpp"
+
+namespace coldfield::optics {
+
+struct WorkKind {
+  const char* name;
+  int axis;
+  bool returns;
+  bool single_precision;
+};
+
+template <class Work>
+WorkKind kind_of() {
+  return {Work::name, Work::axis, Work::returns, sizeof(typename Work::Real) == 4};
+}
+
+// Nothing, if a line does not fit one block or has a large prime factor.
+std::optional<fft::LineLayout> fused_layout(const WorkKind& kind, const Lines& lines,
+                                            const cuda::Limits& card);
+std::string fused_source(const WorkKind& kind, const Lines& lines, const fft::LineLayout& layout);
+
+class FusedPass {
+ public:
+  // Null if there is no layout.
+  static std::unique_ptr<FusedPass> make(const WorkKind& kind, const Lines& lines);
+
+  virtual ~FusedPass() = default;
+  virtual Index threads() const = 0;
+  // Work that returns writes one sum for each thread.
+  virtual void launch(const void* work, void* thread_sums) = 0;
+};
+
+}  // namespace coldfield::optics

@@ -1,0 +1,215 @@
+#include <numeric>
+
+#include "device/reduce.hpp"
+#include "optics/line_pass.hpp"
+
+namespace coldfield::optics {
+namespace {
+
+constexpr int bundle = 16;
+constexpr int rows_ahead = 8;
+
+// Lines a power of two apart would share cache sets.
+Index pitch_for(int size) { return ceil_div(size, 16) * 16 + 8; }
+
+fft::Direction direction(bool backward) {
+  return backward ? fft::Direction::backward : fft::Direction::forward;
+}
+
+// Calls visit(pixel, value, slot) for a span of `count` lines from `first`, in the order of the planes'
+// memory.
+template <int Axis, class Value, class Visit, class Fetch>
+void visit_bundle(Value* values, int size, Span span, Pixel first, int count, const Visit visit,
+                  const Fetch fetch) {
+  const Index pitch = pitch_for(size);
+  const int before_end = std::min(span.count, size - span.first);
+  for (const auto& [begin, end, shift] :
+       {std::tuple(0, before_end, span.first), std::tuple(before_end, span.count, span.first - size)}) {
+    if constexpr (Axis == 0) {
+      for (int line = 0; line < count; ++line) {
+        Value* row = values + line * pitch + shift;
+        const int last = end;
+#pragma GCC ivdep
+        for (int x = begin; x < last; ++x) visit(Pixel{x, first.y + line, first.plane}, row[x], x);
+      }
+    } else {
+      for (int y = begin; y < end; ++y) {
+        // The processor does not foresee rows that lie pages apart.
+        for (int line = 0; line < count; line += 64 / sizeof(Value)) {
+          fetch(Pixel{first.x + line, std::min(y + rows_ahead, span.count - 1), first.plane});
+        }
+#pragma GCC ivdep
+        for (int line = 0; line < count; ++line) {
+          visit(Pixel{first.x + line, y, first.plane}, values[line * pitch + y + shift], line);
+        }
+      }
+    }
+  }
+}
+
+void prefetch(const void* address) {
+  __builtin_prefetch(address);
+  asm volatile("");  // or GCC drops the callers, as having no effect
+}
+
+template <class Work>
+void fetch_source(const Work& work, Pixel at, int term) {
+  if constexpr (requires { work.transfer; }) {
+    prefetch(&work.from[{at.x, at.y, term}]);
+    prefetch(&work.factor(at, term));
+  } else if constexpr (Work::axis == 1) {
+    prefetch(&work.from[at]);
+  }
+}
+
+template <class Value>
+void clear_outside(Value* values, int size, Span span) {
+  const int end = span.first + span.count;
+  for (Value* line = values; line < values + bundle * pitch_for(size); line += pitch_for(size)) {
+    std::fill(line + std::max(0, end - size), line + span.first, Value{});
+    std::fill(line + std::min(end, size), line + size, Value{});
+  }
+}
+
+template <class Real>
+struct Entry {
+  const Real* values;
+  COLDFIELD_HD double operator()(Index i) const { return values[i]; }
+};
+
+enum class Stage { load, turn, store };
+
+// One stage at one entry of the gathered lines, between cuFFT's calls.
+template <class Work, Stage Which>
+struct AtEntry {
+  Work work;
+  Lines lines;
+  Span span;
+  ComplexOf<typename Work::Real>* gathered;
+
+  COLDFIELD_HD double operator()(Index i) const {
+    const auto line = static_cast<int>(i / lines.size);
+    const int place = place_in(span, static_cast<int>(i % lines.size), lines.size);
+    const Pixel at = pixel_on_line<Work::axis>(line / lines.count, line % lines.count, place);
+    typename Work::Real sum = 0;
+    if (place >= span.count) {
+      if constexpr (Which != Stage::store) gathered[i] = {};
+    } else if constexpr (Which == Stage::load) {
+      gathered[i] = work.load(at, 0);
+      for (int term = 1; term < work.terms; ++term) gathered[i] += work.load(at, term);
+    } else if constexpr (Which == Stage::turn) {
+      gathered[i] = work.turn(work.given(at), gathered[i], sum);
+    } else {
+      work.store(at, gathered[i]);
+    }
+    return sum;
+  }
+};
+
+}  // namespace
+
+template <class Work>
+void LinePass<Work>::prepare() {
+  using Real = typename Work::Real;
+  if (device_ == Device::cpu) {
+    plan_ = std::make_unique<fft::Plan<Real>>(device_, lines_.size, bundle, pitch_for(lines_.size));
+  } else {
+    const Index batch = Index{lines_.count} * lines_.planes;
+    plan_ = std::make_unique<fft::Plan<Real>>(device_, std::vector<Index>{lines_.size}, batch);
+    gathered_ = Buffer<Value>(device_, batch * lines_.size);
+  }
+}
+
+template <class Work>
+void LinePass<Work>::run(const Work& work, double* total) {
+  if (fused_) return run_fused(work, total);
+  if (!plan_) prepare();
+  device_ == Device::cpu ? run_on_cpu(work, total) : run_with_cufft(work, total);
+}
+
+template <class Work>
+void LinePass<Work>::run_fused(const Work& work, [[maybe_unused]] double* total) {
+  if (Work::returns && thread_sums_.empty()) thread_sums_ = {device_, fused_->threads()};
+  fused_->launch(&work, thread_sums_.data());
+  if constexpr (Work::returns) {
+    reduce_groups(device_, 1, thread_sums_.size(), Entry<typename Work::Real>{thread_sums_.data()}, total);
+  }
+}
+
+template <class Work>
+void LinePass<Work>::run_on_cpu(const Work& work, double* total) {
+  const Lines lines = lines_;
+  const auto bundles = static_cast<int>(ceil_div(lines.count, bundle));
+  std::vector<double> sums(Index{bundles} * lines.planes);
+#pragma omp parallel if (std::ssize(sums) * lines.size > 2048)
+  {
+    const Index length = bundle * pitch_for(lines.size);
+    Buffer<Value> scratch(Device::cpu, 2 * length);
+    Value* const near = scratch.data();
+    Value* const far = near + length;
+#pragma omp for schedule(static)
+    for (int job = 0; job < bundles * lines.planes; ++job) {
+      const int line = job % bundles * bundle;
+      const int count = std::min(bundle, lines.count - line);
+      const auto visit = [&](Value* values, Span span, auto step, auto fetch) {
+        visit_bundle<Work::axis>(values, lines.size, span, pixel_on_line<Work::axis>(job / bundles, line, 0),
+                                 count, step, fetch);
+      };
+      clear_outside(near, lines.size, count < bundle ? Span{} : lines.in);
+      visit(
+          near, lines.in, [work](Pixel at, Value& value, int) { value = work.load(at, 0); },
+          [&](Pixel at) { fetch_source(work, at, 0); });
+      for (int term = 1; term < work.terms; ++term) {
+        visit(
+            near, lines.in, [work, term](Pixel at, Value& value, int) { value += work.load(at, term); },
+            [&](Pixel at) { fetch_source(work, at, term); });
+      }
+      plan_->run(direction(lines.backward), near, far);
+      if constexpr (Work::returns) {
+        // A sum for each slot lets the loop vectorise.
+        std::vector<typename Work::Real> slots(std::max(lines.size, bundle));
+        visit(
+            far, lines.out,
+            [work, sum = slots.data()](Pixel at, Value& value, int slot) {
+              value = work.turn(work.given(at), value, sum[slot]);
+            },
+            [](Pixel) {});
+        sums[job] = std::accumulate(slots.begin(), slots.end(), 0.0);
+        clear_outside(far, lines.size, lines.out);
+        plan_->run(direction(!lines.backward), far, near);
+      }
+      visit(
+          Work::returns ? near : far, Work::returns ? lines.in : lines.out,
+          [work](Pixel at, Value& value, int) { work.store(at, value); },
+          [&](Pixel at) {
+            if constexpr (Work::axis == 1) prefetch(&work.to[at]);
+          });
+    }
+  }
+  if constexpr (Work::returns) *total = std::accumulate(sums.begin(), sums.end(), 0.0);
+}
+
+template <class Work>
+void LinePass<Work>::run_with_cufft(const Work& work, [[maybe_unused]] double* total) {
+  Value* values = gathered_.data();
+  const Index size = gathered_.size();
+  for_each(device_, size, AtEntry<Work, Stage::load>{work, lines_, lines_.in, values});
+  plan_->run(direction(lines_.backward), values);
+  if constexpr (Work::returns) {
+    reduce_groups(device_, 1, size, AtEntry<Work, Stage::turn>{work, lines_, lines_.out, values}, total);
+    plan_->run(direction(!lines_.backward), values);
+  }
+  for_each(device_, size,
+           AtEntry<Work, Stage::store>{work, lines_, Work::returns ? lines_.in : lines_.out, values});
+}
+
+template class LinePass<RowTransform<float>>;
+template class LinePass<RowTransform<double>>;
+template class LinePass<ColumnTransform<float>>;
+template class LinePass<ColumnTransform<double>>;
+template class LinePass<FilterColumns<float>>;
+template class LinePass<FilterColumns<double>>;
+template class LinePass<CompareRows<float>>;
+template class LinePass<CompareRows<double>>;
+
+}  // namespace coldfield::optics
