@@ -161,15 +161,18 @@ void Dataset::write_elements(const Extents& start, const Extents& count, Element
   check(H5Dwrite(handle(), type, selection.memory_space, selection.file_space, H5P_DEFAULT, values), action);
 }
 
-void Dataset::require_finite(Element element, const void* values) const {
+void Dataset::require_finite(const Extents& start, const Extents& count, Element element,
+                             const void* values) const {
   if (element < Element::float32) return;
   const Index parts = is_complex_element(element) ? 2 : 1;
   const bool single = element == Element::float32 || element == Element::complex64;
-  Index index = (single ? first_not_finite<float> : first_not_finite<double>)(values, size() * parts) / parts;
-  if (index == size()) return;
-  Extents place = extents();
-  for (auto extent = place.rbegin(); extent != place.rend(); ++extent) {
-    *extent = std::exchange(index, index / *extent) % *extent;
+  Index total = 1;
+  for (const Index extent : count) total *= extent;
+  Index index = (single ? first_not_finite<float> : first_not_finite<double>)(values, total * parts) / parts;
+  if (index == total) return;
+  Extents place = start;
+  for (Index axis = std::ssize(place) - 1; axis >= 0; --axis) {
+    place[axis] += std::exchange(index, index / count[axis]) % count[axis];
   }
   fail(name(), " holds NaN or infinity at index [", join(place, ", "), "]; replace it with a finite value");
 }

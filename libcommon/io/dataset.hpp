@@ -62,12 +62,17 @@ class Dataset : public Node {
   template <class T>
   Buffer<T> read_finite() const {
     Buffer<T> values = read<T>();
-    require_finite(element_of<T>(), values.data());
+    require_finite(Extents(extents().size(), 0), extents(), element_of<T>(), values.data());
     return values;
   }
   template <class T>
   void read_block(const Extents& start, const Extents& count, T* values) const {
     read_elements(start, count, element_of<T>(), values);
+  }
+  template <class T>
+  void read_finite_block(const Extents& start, const Extents& count, T* values) const {
+    read_block(start, count, values);
+    require_finite(start, count, element_of<T>(), values);
   }
   template <class T>
   void read_rows(Index first, Index count, T* values) const {
@@ -102,7 +107,7 @@ class Dataset : public Node {
   Index grow() const;
   void read_elements(const Extents& start, const Extents& count, Element element, void* values) const;
   void write_elements(const Extents& start, const Extents& count, Element element, const void* values) const;
-  void require_finite(Element element, const void* values) const;
+  void require_finite(const Extents& start, const Extents& count, Element element, const void* values) const;
 };
 
 }  // namespace coldfield::io
