@@ -19,21 +19,21 @@ struct Row {
 struct Band {
   int points = 0;
   Row interior;
-  const Row* edges = nullptr;  // on the device: the rows of the first before() and the last after() points
+  // On the device: the interior row, then those of the first before() and the last after() points.
+  const Row* rows = nullptr;
 
   COLDFIELD_HD int before() const { return -interior.offset; }
   COLDFIELD_HD int after() const { return interior.offset + interior.taps - 1; }
   COLDFIELD_HD bool is_interior(int i) const { return i >= before() && i < points - after(); }
 
-  COLDFIELD_HD const Row& row(int i) const {
-    if (is_interior(i)) return interior;
-    return edges[i < before() ? i : i - points + interior.taps - 1];
+  COLDFIELD_HD int row_number(int i) const {
+    return is_interior(i) ? 0 : i < before() ? i + 1 : i - points + interior.taps;
   }
 
   // Calls visit(j, weight) for each entry of row i.
   template <class Visit>
   COLDFIELD_HD void for_each_tap(int i, Visit visit) const {
-    const Row& entries = row(i);
+    const Row& entries = rows[row_number(i)];
     const int taps = entries.taps;
     int j = i + entries.offset;
     if (j < 0) j += points;

@@ -131,8 +131,8 @@ void Operator::add_term(Formula formula, int axis, int input, double factor) {
                          : formula == Formula::dissipation ? std::abs(step)
                                                            : step;
   const std::vector<Row> rows = rule.rows(points, factor / divisor);
-  edges_.emplace_back(device_, std::span(rows).subspan(1));
-  pass_.outputs[pass_.count - 1].term(axis).band = {points, rows.front(), edges_.back().data()};
+  rows_.emplace_back(device_, rows);
+  pass_.outputs[pass_.count - 1].term(axis).band = {points, rows.front(), rows_.back().data()};
   bindings_.push_back({pass_.count - 1, axis, input});
 }
 

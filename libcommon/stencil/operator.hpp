@@ -84,7 +84,7 @@ class Operator {
   std::vector<Boundary> boundaries_;
   Pass pass_;  // without its arrays
   std::vector<Binding> bindings_;
-  std::vector<Buffer<Row>> edges_;
+  std::vector<Buffer<Row>> rows_;
   std::vector<std::string> components_;
 };
 

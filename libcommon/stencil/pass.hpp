@@ -29,6 +29,9 @@ struct Output {
   bool is_product = false;
   double* values = nullptr;
 
+  COLDFIELD_HD Triple<bool> axes() const {
+    return {x.input != nullptr, y.input != nullptr, z.input != nullptr};
+  }
   COLDFIELD_HD Term& term(int axis) { return axis == 0 ? x : axis == 1 ? y : z; }
   COLDFIELD_HD const Term& term(int axis) const { return axis == 0 ? x : axis == 1 ? y : z; }
 };

@@ -12,7 +12,8 @@ namespace {
 constexpr int stretch_length = 2048;  // doubles; even, so that it never splits a complex number
 constexpr int strip_doubles = 8192;   // a strip of rows, whose neighbours along z stay in the cache
 constexpr int slab_planes = 64;
-constexpr Index parallel_size = 32768;  // below this, starting threads costs more than it saves
+[[maybe_unused]] constexpr Index parallel_size =
+    32768;  // below this, starting threads costs more than it saves
 
 struct Stretch {
   int begin;  // columns

@@ -23,7 +23,7 @@ struct Rule {
   Faces faces;
 
   int least_points() const;
-  // The interior row, then Band::edges, each times `scale`. The axis has least_points() or more.
+  // Band::rows, times `scale`. The axis has least_points() or more.
   std::vector<Row> rows(int points, double scale) const;
 };
 
