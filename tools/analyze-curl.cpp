@@ -1,5 +1,10 @@
+#include <algorithm>
+
 #include "cli/tool.hpp"
 #include "core/error.hpp"
+#include "expr/quantity.hpp"
+#include "frontend/gpe/state_file.hpp"
+#include "frontend/gpe/term_file.hpp"
 #include "io/grid_file.hpp"
 #include "stencil/curl_field.hpp"
 
@@ -11,17 +16,30 @@ int main(int argc, char** argv) {
                  "In 2D, B is /Bz alone. Differences are one-sided at the edges, at the full order.",
                  "analyze-curl gauge.h5 --order 8 -o field.h5");
   std::string input;
+  std::string time;
   std::string components = "cartesian";
   stencil::CurlSettings settings;
   tool.option("gauge", &input, "A gauge file, or a state file that has a gauge")
       .placeholder("FILE")
       .required();
   tool.option("--order", &settings.order, "Order of the differences").choices({"2", "4", "6", "8"});
+  tool.option("--time", &time, "When to take a field that depends on t (default: a state's own time, or 0)")
+      .placeholder("T");
   tool.option("--components", &components, "/Bx /By /Bz, or /Br /Btheta /Bz about the z axis")
       .choices({"cartesian", "cylindrical"});
   return tool.run(argc, argv, [&] {
     const io::Group source = tool.open_input(input);
     const Grid grid = io::read_grid(source);
+    const bool is_state = source.has("psi");
+    const frontend::StateHeader state =
+        is_state ? frontend::read_state_header(source) : frontend::StateHeader{};
+    if (is_state ? std::ranges::none_of(state.terms, &frontend::Term::is_gauge)
+                 : source.text("kind") != "gauge" || !source.has("terms")) {
+      fail("'", input, "' holds no gauge field; make one with gen-gauge, whose --from imports arrays");
+    }
+    const double when =
+        time.empty() ? state.time : expr::parse_quantity("--time", time, dimension::time, {0, grid.units});
+    tool.resolve("--time", when * grid.units.scale(dimension::time));
     const auto points = static_cast<double>(grid.size());
     const Device device = tool.device(5e-9 * points);
     const int results = grid.dims == 3 ? 5 : grid.dims + 1;
@@ -29,14 +47,10 @@ int main(int argc, char** argv) {
     io::OutputFile file(tool.output_path(), "curl");
     file.require_space(8 * points * results);
 
-    std::vector<Buffer<double>> potential;
-    for (int axis = 0; axis < grid.dims; ++axis) {
-      potential.push_back(
-          io::read_field<double>(source.dataset(cat("A", axis_names[axis])), grid).move_to(device));
-    }
+    std::vector<Buffer<double>> potential = frontend::sample_vector_potential(source, grid, when, device);
     // A is a momentum, so B is a charge times a magnetic field.
     constexpr Dimension unit = dimension::mass * dimension::frequency;
-    settings.scale = 1 / grid.units.scale(dimension::length);
+    settings.scale = grid.units.scale(unit);
     settings.cylindrical = components == "cylindrical";
     stencil::CurlField field = stencil::curl_field(grid, potential, settings);
     potential.clear();
@@ -44,6 +58,7 @@ int main(int argc, char** argv) {
     io::write_grid(file.root(), grid);
     const auto write = [&](const std::string& name, Buffer<double>& values) {
       io::write_field(file.root(), name, grid, values.move_to(Device::cpu).data(), unit);
+      file.start_sync();
     };
     if (grid.dims == 3) {
       write(settings.cylindrical ? "Br" : "Bx", field.components[0]);
