@@ -5,6 +5,8 @@
 #include <numbers>
 
 #include "core/error.hpp"
+#include "core/grid.hpp"
+#include "core/legendre.hpp"
 
 namespace coldfield::expr {
 namespace {
@@ -58,6 +60,32 @@ Expression bessel(Op op, const Expression& order, const Expression& argument) {
   if (!order.is_constant() || n != floor(n) || fabs(n) > 1000)
     fail("its order must be a whole number up to 1000");
   return (n < 0 && fmod(n, 2) != 0 ? -1.0 : 1.0) * of(op, fabs(n), argument);
+}
+
+// The real Y_lm of a direction, with the Condon-Shortley sign. A negative m goes with sin(|m| phi).
+Expression spherical_harmonic(Reals a) {
+  constexpr int max_degree = 100;  // its terms stay within the range of a float
+  const auto whole = [](const Expression& n) { return n.is_constant() && n.value() == floor(n.value()); };
+  if (!whole(a[0]) || !whole(a[1]) || fabs(a[1].value()) > a[0].value() || a[0].value() > max_degree) {
+    fail("l and m must be whole numbers with |m| <= l <= ", max_degree);
+  }
+  const int m = static_cast<int>(fabs(a[1].value()));
+  const std::vector<LegendreStep> steps = legendre_steps(m, static_cast<int>(a[0].value()), true);
+  if (a[0].equals(0)) return steps[0].norm;
+
+  const Expression length = of(Op::sqrt, a[2] * a[2] + a[3] * a[3] + a[4] * a[4]);
+  const Expression inverse = 1.0 / length;
+  const Triple<Expression> n{a[2] * inverse, a[3] * inverse, a[4] * inverse};
+  const auto u = polar_distance<Expression>(n.x * n.x + n.y * n.y, of(Op::abs, n.z), 1.0);
+  Expression value = 1.0;
+  Expression difference = 0.0;
+  for (std::size_t k = 0; k + 1 < steps.size(); ++k)
+    steps[k].advance<Expression>(1.0, u * value, value, difference);
+  if (steps.size() % 2 == 0) value = choose(of(Op::less, n.z, 0.0), -value, value);
+  Expression re = 1.0;
+  Expression im = 0.0;
+  for (int k = 0; k < m; ++k) raise_order(n.x, n.y, re, im);
+  return choose(length, steps.back().norm * value * (a[1].value() < 0 ? im : re), 0.0);
 }
 
 Value magnitude(const Value& a) {
@@ -136,6 +164,7 @@ const std::map<std::string, Function>& table() {
       {"tanh", plain(Op::tanh)},
       {"y0", real(1, [](Reals a) { return bessel(Op::bessel_y, 0.0, a[0]); })},
       {"y1", real(1, [](Reals a) { return bessel(Op::bessel_y, 1.0, a[0]); })},
+      {"ylm", real(5, spherical_harmonic)},
   };
   return functions;
 }
@@ -144,12 +173,18 @@ const std::map<std::string, Function>& table() {
 
 bool is_function(const std::string& name) { return table().contains(lower_case(name)); }
 
-Value call(const std::string& name, const std::vector<Value>& arguments) {
+Value call(const std::string& name, std::vector<Value> arguments, const Scope& scope) {
   const auto found = table().find(lower_case(name));
   if (found == table().end()) {
     std::vector<std::string> names;
     for (const auto& entry : table()) names.push_back(entry.first);
     fail("unknown function '", name, "'; write * for a product, or use one of ", join(names, " "));
+  }
+  if (found->first == "ylm" && arguments.size() != 5) {
+    if (arguments.size() != 2 || scope.dims() == 0) fail("write Ylm(l, m) on a grid, or Ylm(l, m, x, y, z)");
+    for (int axis = 0; axis < 3; ++axis) {
+      arguments.push_back(axis < scope.dims() ? scope.find(axis_names[axis]) : Value{});
+    }
   }
   const Function& function = found->second;
   if (arguments.size() < function.least || arguments.size() > function.most) {

@@ -149,7 +149,7 @@ class Parser {
     do arguments.push_back(disjunction());
     while (accept(","));
     if (!accept(")")) unexpected("',' or ')'");
-    blaming(start, [&] { result = call(name, arguments); });
+    blaming(start, [&] { result = call(name, arguments, scope_); });
     return result;
   }
 

@@ -14,6 +14,7 @@ class Scope {
  public:
   Scope(int dims, const Units& units);
 
+  int dims() const { return dims_; }
   const Units& units() const { return units_; }
   const Value& find(const std::string& name) const;
   // The value of 1 followed by `suffix`.
