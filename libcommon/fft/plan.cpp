@@ -4,8 +4,8 @@
 
 #include <array>
 #include <functional>
+#include <map>
 #include <numeric>
-#include <optional>
 
 #include "core/error.hpp"
 #include "device/buffer.hpp"
@@ -50,6 +50,41 @@ void check(cufftResult status) {
   if (status != CUFFT_SUCCESS)
     fail("cuFFT failed with code ", static_cast<int>(status), "; try --device cpu");
 }
+
+struct GpuProblem {
+  std::vector<Index> extents;
+  Index batch;
+  Index pitch;
+  bool in_place;
+  cufftType type;
+
+  auto operator<=>(const GpuProblem&) const = default;
+};
+
+// Planning takes longer than a small transform, so a thread keeps the plans that hold little memory.
+std::shared_ptr<const cufftHandle> gpu_plan(const GpuProblem& problem) {
+  constexpr std::size_t little_bytes = std::size_t{1} << 22;
+  constexpr std::size_t most_kept = 64;
+  // Never destroyed, as CUDA may have shut down by then.
+  thread_local auto& kept = *new std::map<GpuProblem, std::shared_ptr<const cufftHandle>>();
+  if (const auto found = kept.find(problem); found != kept.end()) return found->second;
+
+  cufftHandle created = 0;
+  check(COLDFIELD_FIND(cufft(), cufftCreate)(&created));
+  const std::shared_ptr<const cufftHandle> plan(new cufftHandle(created), [](const cufftHandle* handle) {
+    COLDFIELD_FIND(cufft(), cufftDestroy)(*handle);
+    delete handle;
+  });
+  std::vector<long long> sizes(problem.extents.begin(), problem.extents.end());  // NOLINT(google-runtime-int)
+  auto* embedding = problem.in_place ? nullptr : sizes.data();
+  std::size_t work_bytes = 0;
+  check(COLDFIELD_FIND(cufft(), cufftMakePlanMany64)(*plan, static_cast<int>(sizes.size()), sizes.data(),
+                                                     embedding, 1, problem.pitch, embedding, 1, problem.pitch,
+                                                     problem.type, problem.batch, &work_bytes));
+  check(COLDFIELD_FIND(cufft(), cufftSetStream)(*plan, cudaStreamPerThread));
+  if (work_bytes <= little_bytes && kept.size() < most_kept) kept[problem] = plan;
+  return plan;
+}
 #endif
 
 }  // namespace
@@ -57,7 +92,7 @@ void check(cufftResult status) {
 template <class Real>
 struct Plan<Real>::Handles {
   std::array<typename Fftw<Real>::Handle, 2> cpu{};
-  std::optional<int> gpu;
+  std::shared_ptr<const int> gpu;
 };
 
 template <class Real>
@@ -78,15 +113,7 @@ void Plan<Real>::make([[maybe_unused]] Device device, const std::vector<Index>& 
   const int rank = static_cast<int>(extents.size());
 #if COLDFIELD_CUDA
   if (device == Device::gpu) {
-    std::vector<long long> sizes(extents.begin(), extents.end());  // NOLINT(google-runtime-int)
-    auto* embedding = in_place ? nullptr : sizes.data();
-    std::size_t work_bytes = 0;
-    cufftHandle& plan = handles_->gpu.emplace();
-    check(COLDFIELD_FIND(cufft(), cufftCreate)(&plan));
-    check(COLDFIELD_FIND(cufft(), cufftMakePlanMany64)(
-        plan, rank, sizes.data(), embedding, 1, pitch, embedding, 1, pitch,
-        sizeof(Real) == 8 ? CUFFT_Z2Z : CUFFT_C2C, batch, &work_bytes));
-    check(COLDFIELD_FIND(cufft(), cufftSetStream)(plan, cudaStreamPerThread));
+    handles_->gpu = gpu_plan({extents, batch, pitch, in_place, sizeof(Real) == 8 ? CUFFT_Z2Z : CUFFT_C2C});
     return;
   }
 #endif
@@ -107,9 +134,6 @@ void Plan<Real>::make([[maybe_unused]] Device device, const std::vector<Index>& 
 
 template <class Real>
 Plan<Real>::~Plan() {
-#if COLDFIELD_CUDA
-  if (handles_->gpu) COLDFIELD_FIND(cufft(), cufftDestroy)(*handles_->gpu);
-#endif
   for (const auto plan : handles_->cpu) {
     if (plan != nullptr) Fftw<Real>::destroy(plan);
   }

@@ -82,6 +82,13 @@ struct TakeStep : View {
   COLDFIELD_HD void operator()(const Point& point) const { take_step(point); }
 };
 
+struct SumResidual : View {
+  COLDFIELD_HD double operator()(const Point& point) const {
+    take_step(point);
+    return abs2(downhill(point)) * volume;
+  }
+};
+
 // Sums |r|^2 and <r, last gradient>, and starts to precondition r.
 struct StepAndResidual : View {
   COLDFIELD_HD Sums<2> operator()(const Point& point) const {
@@ -252,37 +259,43 @@ void Minimiser::iterate() {
   search_line(true);
 }
 
-std::vector<Descent> Minimiser::run(double tolerance, Index max_iterations, const Report& report) {
-  refresh();
+std::vector<Descent> Minimiser::settle(double tolerance) {
+  const auto squares = member_totals(operators_.device(), operators_.shape(), SumResidual{view()});
   std::vector<Descent> descents = descents_.to_vector();
-  for (Descent& descent : descents) {
+  for (std::size_t member = 0; member < descents.size(); ++member) {
+    Descent& descent = descents[member];
+    descent.residual = std::sqrt(squares[member]) / descent.scale;
+    descent.keep = 1;
+    descent.step = 0;
     // Rounding leaves noise in every mode, which the largest energy on the grid amplifies.
     descent.tolerance =
         std::max(tolerance, 1e-15 * operators_.box().greatest_kinetic_energy() / descent.scale);
   }
   descents_.upload(descents.data());
-  const Index batch = operators_.shape().size() <= Index{1} << 19 && max_iterations >= small_grid_iterations
-                          ? small_grid_iterations
-                          : 1;
+  return descents;
+}
+
+std::vector<Descent> Minimiser::run(double tolerance, Index max_iterations, const Report& report) {
+  const auto unfinished = [](const Descent& descent) { return descent.residual > descent.tolerance; };
+  refresh();
+  std::vector<Descent> descents = settle(tolerance);
+  if (std::ranges::none_of(descents, unfinished)) return descents;  // as after a well-resolved coarser grid
+
+  const bool small = operators_.shape().size() <= Index{1} << 19 && max_iterations >= small_grid_iterations;
+  const Index batch = small ? small_grid_iterations : 1;
   const auto iterate_batch = [&] {
     for (Index i = 0; i < batch; ++i) iterate();
   };
-  for (Index done = batch;; done += batch) {
-    batch > 1 ? iterations_.run(operators_.device(), iterate_batch) : iterate_batch();
+  for (Index done = batch; done <= max_iterations && std::ranges::any_of(descents, unfinished);
+       done += batch) {
+    small ? iterations_.run(operators_.device(), iterate_batch) : iterate_batch();
     descents = descents_.to_vector();
-    const Descent& slowest = *std::ranges::max_element(descents, {}, &Descent::residual);
-    if (report) report(slowest);
-    const auto unfinished = [](const Descent& descent) { return descent.residual > descent.tolerance; };
-    if (done + batch > max_iterations || std::ranges::none_of(descents, unfinished)) break;
+    if (report) report(*std::ranges::max_element(descents, {}, &Descent::residual));
     if (done % refresh_iterations == 0) refresh();
   }
-  for_each_point(operators_.device(), operators_.shape(), TakeStep{view()});
-  for (Descent& descent : descents) {
-    descent.keep = 1;
-    descent.step = 0;
-  }
-  descents_.upload(descents.data());
-  return descents;
+  const std::vector<Descent> settled = settle(tolerance);
+  // Normalising again moves a residual in its last digits, which must not undo convergence.
+  return std::ranges::none_of(descents, unfinished) ? descents : settled;
 }
 
 }  // namespace coldfield::gpe

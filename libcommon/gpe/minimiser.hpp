@@ -47,6 +47,8 @@ class Minimiser {
   void search_line(bool moves);
   // Takes the pending step, and recomputes what the iterations only update.
   void refresh();
+  // Takes the pending step, and measures the residual after it.
+  std::vector<Descent> settle(double tolerance);
   void iterate();
 
   Operators& operators_;

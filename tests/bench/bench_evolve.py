@@ -31,13 +31,13 @@ PHYSICS = {
 
 def evolve(folder, grid, steps, options):
     precision = "--precision single" if grid.endswith("single") else ""
-    dt = step_size(grid)
+    dt = min(step_size(grid), 0.5 / steps)  # so that the cloud stays in its box
     return call(folder, f"evolve start.h5 --time {steps * dt!r} --dt {dt!r} {precision} {options}")
 
 
 def microseconds(folder, grid, guess, options="--device gpu -o run.h5"):
-    """For a step: the difference between a run of 1000 steps and one that lasts about 0.4 s more."""
-    more = 200 * math.ceil(4e5 / guess / 200)
+    """For a step: the difference between a run of 1000 steps and one that lasts up to 0.4 s more."""
+    more = 200 * math.ceil(min(4e5 / guess, 1e5) / 200)
     short, long = (evolve(folder, grid, steps, options).working for steps in (1000, 1000 + more))
     return (long - short) / more * 1e6
 
@@ -113,7 +113,8 @@ def drift(work):
     prepare(work, "256x256")
     print("\n| norm drift at 256x256 | largest in 1e5 steps | for each step |")
     for grid in ("256x256", "256x256/single"):
-        evolve(work, grid, 100000, "--device gpu -o run.h5")
+        precision = "single" if "single" in grid else "double"
+        call(work, f"evolve start.h5 --time 40 --dt 4e-4 --precision {precision} --device gpu -o run.h5")
         with h5py.File(work / "run.h5") as file:
             norm = file["observables/norm"][()]
         # Single precision restores the norm at each record.
@@ -132,7 +133,7 @@ def accuracy(work):
 
     exact = run(4, 2.5e-4)[1]
     print("\n| order | dt | error | stepping, s |")
-    for order, dt in [(2, 1.6e-3), (2, 1e-4), (2, 1e-5), (4, 4e-3), (4, 1.6e-3)]:
+    for order, dt in [(2, 1.6e-3), (2, 1e-4), (4, 2e-2), (4, 5e-3)]:
         seconds, psi = run(order, dt)
         print(
             f"| {order} | {dt:g} | {np.linalg.norm(psi - exact) / np.linalg.norm(exact):.1e} | {seconds:.3f} |"

@@ -6,69 +6,78 @@ with evolve's second-order steps. Each is then charged as one plain real-time st
 bench_ground_state.py [STEPS STEPS]   to give the two counts from an earlier run
 """
 
-import shutil
+import itertools
 import sys
 import tempfile
 from pathlib import Path
 
+import h5py
 from evolve_runs import baseline, call, has_gpu, last, prepare
 
-CASES = {
-    "256x256x256": ("36x36x36", {"length": 14, "g": 125.484, "start": "--gaussian 1"}),
-    "512x512": (
-        "72x72",
-        {"length": 16, "g": 500, "start": "--gaussian 2 --noise 0.1", "gauge": "--rotation 0.5"},
-    ),
-}
-LOOSE = "--device cpu --threads 1 --allow resolution,edge"
+ERROR = 1e-8
+TRAPPED = {"length": 14, "g": 125.484, "start": "--gaussian 1"}
+ROTATING = {"length": 18, "g": 500, "start": "--gaussian 2 --noise 0.1", "gauge": "--rotation 0.5"}
 
 
-def relax(work, source, target, dt, steps):
-    call(work, f"evolve {source} --imaginary --time {dt * steps!r} --dt {dt} --records 1 {LOOSE} -o {target}")
+def relax(work, source, dt, steps, records=1):
+    options = f"--time {dt * steps!r} --dt {dt} --records {records} --allow resolution,edge"
+    call(work, f"evolve {source} --imaginary {options} --device cpu -o relaxed.h5")
 
 
-def steps_to_finish(work, dt, limit):
-    """The fewest steps that bring long.h5 within 1e-8 of its own limit, by halving dt every so many."""
-    call(work, f"evolve long.h5 --ground-state --keep-start {LOOSE} -o limit.h5")
-    energy = last(work / "limit.h5", "energy")
-    for each in (4, 8, 16, 32, 64, 128, 256):
-        shutil.copy(work / "long.h5", work / "short.h5")
-        for halvings in range(1, min(limit // each, 6) + 1):
-            relax(work, "short.h5", "short.h5", dt / 2**halvings, each)
-            if last(work / "short.h5", "energy") - energy < 1e-8 * energy:
-                limit = halvings * each
-                yield limit
+def trapped_steps(work):
+    """The fewest over schedules that take some steps at a large dt, and then halve it every few steps."""
+    prepare(work, "36x36x36", **TRAPPED)
+    call(work, "evolve start.h5 --ground-state --device cpu -o limit.h5")
+    limit = last(work / "limit.h5", "energy")
+    counts = []
+    for dt, first, each in itertools.product((0.2, 0.1, 0.05), (12, 24, 40), (4, 8, 16)):
+        relax(work, "start.h5", dt, first)
+        for halvings in range(1, 7):
+            relax(work, "relaxed.h5", dt / 2**halvings, each)
+            if last(work / "relaxed.h5", "energy") - limit < ERROR * limit:
+                counts.append(first + halvings * each)
                 break
+    return min(counts)
 
 
-def fewest_steps(work):
-    """Over schedules with one long stage at a large step, then halvings."""
-    best = 300000
-    for dt in (0.05, 0.1, 0.025):
-        shutil.copy(work / "start.h5", work / "long.h5")
-        done = 0
-        while (more := max(done // 2, 8)) + done < best:
-            relax(work, "long.h5", "long.h5", dt, more)
-            done += more
-            best = min([best, *(done + steps for steps in steps_to_finish(work, dt, best - done))])
-    return best
+def rotating_steps(work):
+    """A lower bound: until the energy settles at dt = 0.05, with nothing for the smaller steps that must follow."""
+    prepare(work, "112x112", **ROTATING)
+    relax(work, "start.h5", 0.05, 40000, 400)
+    with h5py.File(work / "relaxed.h5") as file:
+        energy = file["observables/energy"][()]
+    return 100 * int((abs(energy / energy[-1] - 1) > ERROR).nonzero()[0][-1] + 1)
+
+
+def search(work, options):
+    """Seconds for a whole process, seconds for a search with cuFFT loaded, and the energy."""
+    line = f"evolve start.h5 --ground-state --device gpu {options}"
+    wall = call(work, f"{line} -o ground.h5").wall
+    working = call(work, f"{line} --scan seed=1:2 -o ground-{{}}.h5").working
+    return wall, working, last(work / "ground-2.h5", "energy")
 
 
 def main():
-    print("| ground state | search, s | whole process, s | imaginary steps | their time, s | ratio |")
-    for number, (grid, (small, problem)) in enumerate(CASES.items()):
+    print(
+        "| grid | options | whole process, s | search, s | energy | imaginary steps | their time, s | ratio |"
+    )
+    cases = [("256x256x256", TRAPPED, trapped_steps), ("512x512", ROTATING, rotating_steps)]
+    for number, (grid, problem, count) in enumerate(cases):
         with tempfile.TemporaryDirectory() as scratch:
             work = Path(scratch)
             if not has_gpu(work):
-                sys.exit(print("skipped: no GPU"))
-            prepare(work, small, **problem)
-            steps = int(sys.argv[1 + number]) if sys.argv[1:] else fewest_steps(work)
+                print("skipped: no GPU")
+                return
+            steps = int(sys.argv[1 + number]) if sys.argv[1:] else count(work)
+            plain = steps * baseline(grid)[0] * 1e-6
             prepare(work, grid, **problem)
-            runs = [call(work, "evolve start.h5 --ground-state --device gpu -o ground.h5") for _ in range(2)]
-            ours, plain = runs[-1], steps * baseline(grid)[0] * 1e-6
-            print(
-                f"| {grid} | {ours.working:.3f} | {ours.wall:.2f} | {steps} | {plain:.3f} | {plain / ours.working:.1f} |"
-            )
+            # The energy's error goes as the square of the residual.
+            for options in ("", "--tolerance 1e-5"):
+                wall, ours, energy = search(work, options)
+                figures = (
+                    f"{wall:.2f} | {ours:.4f} | {energy:.10f} | {steps} | {plain:.3f} | {plain / ours:.1f}"
+                )
+                print(f"| {grid} | {options} | {figures} |", flush=True)
 
 
 if __name__ == "__main__":
