@@ -60,14 +60,68 @@ __device__ __forceinline__ void sync_cluster() {
 #endif
 }
 
-// The same place in the shared memory of another block of the cluster.
-template <class T>
-__device__ __forceinline__ T* in_cluster_block(T* address, [[maybe_unused]] int rank) {
+// Counts the bytes that other blocks of the cluster send into this one's shared memory. That is far quicker
+// than plain stores and sync_cluster(), whose fence waits for all of them to be acknowledged.
+class Mailbox {
+ public:
+  // `counter` is eight bytes of shared memory.
+  __device__ __forceinline__ explicit Mailbox(const void* counter) : counter_(shared_address(counter)) {}
+
 #if __CUDA_ARCH__ >= 900
-  asm("mapa.u64 %0, %0, %1;" : "+l"(address) : "r"(rank));
+  // One thread calls this, and sync_cluster() follows.
+  __device__ __forceinline__ void open() const {
+    asm volatile("mbarrier.init.shared::cta.b64 [%0], %1;" ::"r"(counter_), "r"(blockDim.x) : "memory");
+  }
+
+  // To the same place as `slot`, in the block of that rank.
+  __device__ __forceinline__ void send(Complex value, const Complex* slot, int rank) const {
+    asm volatile(
+        "st.async.weak.shared::cluster.mbarrier::complete_tx::bytes.v2.f64 [%0], {%1, %2}, [%3];" ::"r"(
+            in_block(shared_address(slot), rank)),
+        "d"(value.re), "d"(value.im), "r"(in_block(counter_, rank))
+        : "memory");
+  }
+  __device__ __forceinline__ void send(ComplexOf<float> value, const ComplexOf<float>* slot, int rank) const {
+    asm volatile(
+        "st.async.weak.shared::cluster.mbarrier::complete_tx::bytes.v2.f32 [%0], {%1, %2}, [%3];" ::"r"(
+            in_block(shared_address(slot), rank)),
+        "f"(value.re), "f"(value.im), "r"(in_block(counter_, rank))
+        : "memory");
+  }
+
+  // Every thread of the block calls this. It returns when `bytes` have come.
+  __device__ __forceinline__ void receive(unsigned bytes) {
+    asm volatile("mbarrier.arrive.expect_tx.shared::cta.b64 _, [%0], %1;" ::"r"(counter_),
+                 "r"(threadIdx.x == 0 ? bytes : 0)
+                 : "memory");
+    for (unsigned done = 0; done == 0;) {
+      asm volatile(
+          "{ .reg .pred p; mbarrier.try_wait.parity.shared::cta.b64 p, [%1], %2; selp.u32 %0, 1, 0, p; }"
+          : "=r"(done)
+          : "r"(counter_), "r"(parity_)
+          : "memory");
+    }
+    parity_ ^= 1;
+  }
+#else
+  __device__ void open() const;
+  template <class Value>
+  __device__ void send(Value value, const Value* slot, int rank) const;
+  __device__ void receive(unsigned bytes);
 #endif
-  return address;
-}
+
+ private:
+  __device__ __forceinline__ static unsigned shared_address(const void* address) {
+    return static_cast<unsigned>(__cvta_generic_to_shared(address));
+  }
+  __device__ __forceinline__ static unsigned in_block(unsigned address, int rank) {
+    asm("mapa.shared::cluster.u32 %0, %0, %1;" : "+r"(address) : "r"(rank));
+    return address;
+  }
+
+  unsigned counter_;
+  unsigned parity_ = 0;
+};
 
 // Hides a value from the optimiser, so that what follows from it is not hoisted into registers.
 __device__ __forceinline__ int opaque(int value) {

@@ -41,6 +41,16 @@ COLDFIELD_HD double bessel_i(int order, double a) {
 #endif
 }
 
+// For n >= 0. CUDA's jn gives NaN at zero, so small arguments take the series.
+COLDFIELD_HD double bessel_j(int n, double a) {
+  const double sign = a < 0 && n % 2 == 1 ? -1 : 1;
+  if (!(fabs(a) < 1e-3)) return sign * jn(n, fabs(a));
+  const double q = a * a / 4;
+  double leading = 1;
+  for (int k = 1; k <= n; ++k) leading *= a / (2 * k);
+  return leading * (1 - q / (n + 1) * (1 - q / (2 * n + 4)));
+}
+
 template <class Real>
 COLDFIELD_HD Real apply(Op op, Real a, Real b, Real c) {
   switch (op) {
@@ -73,7 +83,7 @@ COLDFIELD_HD Real apply(Op op, Real a, Real b, Real c) {
     case Op::erf: return erf(a);
     case Op::erfc: return erfc(a);
     case Op::gamma: return tgamma(a);
-    case Op::bessel_j: return static_cast<Real>(jn(static_cast<int>(a), static_cast<double>(b)));
+    case Op::bessel_j: return static_cast<Real>(bessel_j(static_cast<int>(a), b));
     case Op::bessel_y: return static_cast<Real>(yn(static_cast<int>(a), static_cast<double>(b)));
     case Op::bessel_i0: return static_cast<Real>(bessel_i(0, a));
     case Op::bessel_i1: return static_cast<Real>(bessel_i(1, a));

@@ -21,12 +21,23 @@ class LineConvolution {
   // values[turn][r] is the point first_point(turn) + r step, if has_work(turn).
   Value values[turns][radix];
 
-  __device__ __forceinline__ LineConvolution(Value* shared, const Value* twiddles) : forward_(twiddles) {
+  __device__ __forceinline__ LineConvolution(Value* shared, const Value* twiddles)
+      : forward_(twiddles),
+        to_parts_(shared + Plan::layout().shared_elements() - 2),
+        to_inbox_(shared + Plan::layout().shared_elements() - 1) {
     constexpr LineLayout layout = Plan::layout();
     __builtin_assume(threadIdx.x < layout.block_threads());
     lane_ = layout.lane_of(static_cast<int>(threadIdx.x));
     rank_ = static_cast<int>(blockIdx.x % layout.cluster);
     shared_ = shared + layout.line_offset(layout.line_of(static_cast<int>(threadIdx.x)));
+    if constexpr (clustered) {
+      inbox_ = shared + layout.line_elements() +
+               layout.line_of(static_cast<int>(threadIdx.x)) * (layout.size / layout.cluster);
+      if (threadIdx.x == 0) {
+        to_parts_.open();
+        to_inbox_.open();
+      }
+    }
     if constexpr (layout.holds_tables) hold_twiddles<0>();
   }
 
@@ -77,10 +88,13 @@ class LineConvolution {
 
   // Call it before the first convolution and after the last: blocks of a cluster use each other's memory.
   __device__ __forceinline__ static void meet_cluster() {
-    if constexpr (Plan::layout().cluster > 1) gpu::sync_cluster();
+    if constexpr (clustered) gpu::sync_cluster();
   }
 
  private:
+  enum class Results : char { onward, back, dropped };
+
+  static constexpr bool clustered = Plan::layout().cluster > 1;
   static constexpr int last = Plan::layout().stages - 1;
   static constexpr int last_radix = Plan::layout().last_radix();
 
@@ -103,12 +117,20 @@ class LineConvolution {
   template <int Stage>
   __device__ __forceinline__ static void barrier() {
     constexpr LineLayout layout = Plan::layout();
-    if constexpr (Stage == 0 && layout.cluster > 1) {
-      gpu::sync_cluster();
-    } else if constexpr (layout.within_warp(layout.threads / layout.teams(Stage))) {
+    if constexpr (layout.within_warp(layout.threads / layout.teams(Stage))) {
       __syncwarp();
     } else {
       __syncthreads();
+    }
+  }
+
+  // Between the first two stages. A slot is written again only after its reader's own result has come back.
+  __device__ __forceinline__ static void exchange([[maybe_unused]] gpu::Mailbox& mailbox) {
+    constexpr LineLayout layout = Plan::layout();
+    if constexpr (clustered) {
+      mailbox.receive(layout.size / layout.cluster * layout.lines * sizeof(Value));
+    } else {
+      barrier<0>();
     }
   }
 
@@ -172,41 +194,57 @@ class LineConvolution {
 #pragma unroll
       for (int r = 0; r < radix; ++r) {
         Value* slot = place + layout.offset(r % parts * step);
-        if constexpr (layout.cluster > 1) slot = gpu::in_cluster_block(slot, r / parts);
-        (Sign < 0 ? *slot : values[turn][r]) = Sign < 0 ? values[turn][r] : *slot;
+        if constexpr (Sign > 0) {
+          values[turn][r] =
+              clustered ? inbox_[r * layout.butterflies(0) + layout.butterfly(0, lane_, turn)] : *slot;
+        } else if constexpr (clustered) {
+          to_parts_.send(values[turn][r], slot, r / parts);
+        } else {
+          *slot = values[turn][r];
+        }
       }
       if constexpr (Sign > 0) transform<0, Sign>(values[turn], turn);
     });
   }
 
   // Calls work(points, turn) on each of the lane's butterflies of a stage, in shared memory.
-  template <int Stage, bool Keep = true, class Work>
+  // A cluster's results that go back to the first stage are sent to the blocks that hold its butterflies.
+  template <int Stage, Results Where, class Work>
   __device__ __forceinline__ void in_place(const Work& work) const {
     each_turn<Stage>([&](int turn) {
       constexpr LineLayout layout = Plan::layout();
       constexpr int count = layout.radix_of(Stage);
-      Value* place = shared_ + layout.offset(layout.first_point(Stage, layout.butterfly(Stage, lane_, turn)));
+      const int first = layout.first_point(Stage, layout.butterfly(Stage, lane_, turn));
+      Value* place = shared_ + layout.offset(first);
       Value a[count];
 #pragma unroll
       for (int r = 0; r < count; ++r) a[r] = place[layout.offset(r * layout.step(Stage))];
       work(a, turn);
-      if (!Keep) return;
 #pragma unroll
-      for (int r = 0; r < count; ++r) place[layout.offset(r * layout.step(Stage))] = a[r];
+      for (int r = 0; r < (Where == Results::dropped ? 0 : count); ++r) {
+        if constexpr (clustered && Stage == 1 && Where == Results::back) {
+          constexpr unsigned share = layout.butterflies(0);
+          const unsigned part = rank_ * (radix / layout.cluster) + first / step;
+          const unsigned butterfly = first % step + r * layout.step(Stage);
+          to_inbox_.send(a[r], inbox_ + part * share + butterfly % share, butterfly / share);
+        } else {
+          place[layout.offset(r * layout.step(Stage))] = a[r];
+        }
+      }
     });
   }
 
   template <int Stage, bool Returns, class TurnRound>
   __device__ __forceinline__ void later_stages(const TurnRound& turn_round) const {
     if constexpr (Stage == last) {
-      in_place<Stage, Returns>(turn_round);
+      in_place<Stage, Returns ? Results::back : Results::dropped>(turn_round);
     } else {
-      in_place<Stage>([&](auto& a, int turn) { transform<Stage, -1>(a, turn); });
+      in_place<Stage, Results::onward>([&](auto& a, int turn) { transform<Stage, -1>(a, turn); });
       barrier<Stage>();
       later_stages<Stage + 1, Returns>(turn_round);
       if constexpr (Returns) {
         barrier<Stage>();
-        in_place<Stage>([&](auto& a, int turn) { transform<Stage, 1>(a, turn); });
+        in_place<Stage, Results::back>([&](auto& a, int turn) { transform<Stage, 1>(a, turn); });
       }
     }
   }
@@ -217,10 +255,10 @@ class LineConvolution {
       turn_round(values[0], 0);
     } else {
       first_stage<-1>();
-      barrier<0>();
+      exchange(to_parts_);
       later_stages<1, Returns>(turn_round);
       if constexpr (Returns) {
-        barrier<0>();
+        exchange(to_inbox_);
         first_stage<1>();
       }
     }
@@ -232,6 +270,9 @@ class LineConvolution {
   // The twiddle factors of each stage, and the multiplier for the last. Unused entries take no register.
   Value held_[last + 1][Plan::layout().most_turns()][Plan::layout().largest_radix()];
   Value* shared_;
+  Value* inbox_ = nullptr;
+  gpu::Mailbox to_parts_;
+  gpu::Mailbox to_inbox_;
   int lane_;
   int rank_;
 };

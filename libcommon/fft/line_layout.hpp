@@ -97,8 +97,12 @@ struct LineLayout {
   COLDFIELD_HD constexpr int line_offset(int line) const {
     return interleaved ? line : line * (offset(size / cluster) + line_pad);
   }
+  COLDFIELD_HD constexpr int line_elements() const {
+    return interleaved ? offset(size / cluster) : line_offset(lines);
+  }
+  // A block of a cluster also has an inbox for its first stage's points, and two mailboxes' counters.
   COLDFIELD_HD constexpr int shared_elements() const {
-    return stages == 1 ? 0 : interleaved ? offset(size / cluster) : line_offset(lines);
+    return stages == 1 ? 0 : line_elements() + (cluster > 1 ? size / cluster * lines + 2 : 0);
   }
 
   // The twiddle table holds exp(-2 pi i j r/span) at twiddle_offset(stage) + (r - 1) step + j.

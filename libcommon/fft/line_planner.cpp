@@ -16,6 +16,8 @@ constexpr int bank_bytes = 128;
 constexpr int registers_per_multiprocessor = 65536;
 constexpr int max_cluster = 8;
 constexpr int max_pad = 8;
+// With many more, the compiler stops unrolling and moves the points to local memory.
+constexpr int max_turns = 4;
 
 // Real operations for each point of a butterfly.
 double butterfly_cost(int radix) {
@@ -92,28 +94,34 @@ Index blocks_per_multiprocessor(const LineLayout& layout, const LineProblem& pro
   return ceil_div(ceil_div(problem.lines, layout.lines) * layout.cluster, card.multiprocessors);
 }
 
-// A rough time for the pass, in cycles of a multiprocessor.
+// A rough time for the pass, in cycles of a multiprocessor. The coefficients are a least-squares fit to the
+// output of bench-line-layouts on an H100.
 double estimated_cost(const LineLayout& layout, const LineProblem& problem, const cuda::Limits& card) {
-  double per_lane = 36.0 * layout.turns(0) * layout.radix[0];
+  const double width = problem.element_bytes / 16.0;
+  double per_lane = 36.0 * layout.turns(0) * layout.radix[0] * width;
   for (int stage = 0; stage < layout.stages; ++stage) {
-    const double per_point = butterfly_cost(layout.radix[stage]) + (stage > 0 ? 10 : 0);
-    per_lane += 4 * per_point * layout.turns(stage) * layout.radix[stage];
+    const double per_point = butterfly_cost(layout.radix[stage]) + (stage > 0 ? 12.8 : 0);
+    per_lane += 4 * per_point * layout.turns(stage) * layout.radix[stage] * width;
   }
-  const Index in_turn = blocks_per_multiprocessor(layout, problem, card);
+  const Index blocks = blocks_per_multiprocessor(layout, problem, card);
   const Index warps = ceil_div(layout.block_threads(), 32);
-  const auto together = static_cast<double>(layout.resident_blocks);
-  const auto waves = static_cast<double>(ceil_div(in_turn, layout.resident_blocks));
-  const double issue =
-      2 * per_lane * static_cast<double>(ceil_div(in_turn * warps, 4)) * (1 + 0.15 / together);
-  const double stalls = waves * (2 * per_lane + layout.stages * (layout.holds_tables ? 200 : 400)) /
-                        std::max(1.0, together * static_cast<double>(warps) / 8);
-  const int run = layout.interleaved ? layout.lines : layout.threads;
-  const double scatter = std::max(1.0, static_cast<double>(bank_bytes) / (run * problem.element_bytes));
-  const double memory =
-      0.4 * scatter * static_cast<double>(in_turn * layout.lines * problem.points) / layout.cluster;
-  const double conflicts = layout.last_radix() * problem.element_bytes % bank_bytes == 0 ? 1 : 1.02;
-  return conflicts * issue * (layout.cluster > 1 ? 1.3 : 1) + stalls + memory +
-         (layout.cluster > 1 ? 5000 : 0);
+  const double together = layout.resident_blocks;
+  const auto waves = static_cast<double>(ceil_div(blocks, layout.resident_blocks));
+
+  double issue = 1.22 * per_lane * static_cast<double>(ceil_div(blocks * warps, 4)) * (1 + 0.47 / together);
+  if (layout.last_radix() * problem.element_bytes % bank_bytes != 0) issue *= 1.09;
+  if (layout.cluster > 1 && blocks > 1) issue *= 1.93;
+  if (layout.largest_radix() > 16 && waves > 1) issue *= 1.18;
+  const double stalls = waves * (0.81 * per_lane + layout.stages * (layout.holds_tables ? 160 : 260)) /
+                        std::max(1.0, together * static_cast<double>(warps) / 10.75);
+  const double exchange = layout.cluster > 1 ? 1200 : 0;
+  // A single line stays on the chip, where shared memory sets the pace.
+  if (problem.lines == 1) return issue + stalls + exchange + 3 * width * layout.size / layout.cluster;
+  const int run = (layout.interleaved ? layout.lines : layout.threads) * problem.element_bytes;
+  const double elements =
+      static_cast<double>(blocks * layout.lines * problem.points) / layout.cluster * width;
+  return issue + stalls + 2 * exchange +
+         0.38 * elements * std::max(1.0, static_cast<double>(bank_bytes) / run);
 }
 
 void add_block_shapes(LineLayout layout, const LineProblem& problem, const cuda::Limits& card,
@@ -144,7 +152,7 @@ void add_launch_shapes(LineLayout layout, const LineProblem& problem, const cuda
       layout.threads = layout.butterflies(stage);
       const bool is_new =
           std::find(layout.radix, layout.radix + stage, layout.radix[stage]) == layout.radix + stage;
-      if (is_new) add_block_shapes(layout, problem, card, found);
+      if (is_new && layout.most_turns() <= max_turns) add_block_shapes(layout, problem, card, found);
     }
   }
 }

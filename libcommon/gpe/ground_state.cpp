@@ -72,7 +72,7 @@ class Search {
     }
     start = start.move_to(device_);
     result_.observables = Observer(operators_).measure({start.data()}, 0).front();
-    result_.psi = start.move_to(Device::cpu);
+    result_.psi = std::move(start);
     if (!result_.failure)
       result_.failure = check_stationary_state(operators_, result_.observables, settings_.allowed);
     if (!result_.failure && !has_converged(result_.descent)) {

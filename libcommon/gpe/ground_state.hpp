@@ -23,7 +23,7 @@ struct SearchSettings {
 };
 
 struct StationaryState {
-  Buffer<Complex> psi;  // on the host
+  Buffer<Complex> psi;  // on the device
   Observables observables;
   Descent descent;                     // on the final grid
   std::vector<double> start_energies;  // where each of several starts led

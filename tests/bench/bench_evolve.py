@@ -36,9 +36,10 @@ def evolve(folder, grid, steps, options):
 
 
 def microseconds(folder, grid, guess, options="--device gpu -o run.h5"):
-    """For a step: the difference between a run of 1000 steps and one that lasts up to 0.4 s more."""
+    """For a step: the difference between a short run and one that lasts up to 0.4 s more."""
+    first = 100 if "cpu" in options else 1000
     more = 200 * math.ceil(min(4e5 / guess, 1e5) / 200)
-    short, long = (evolve(folder, grid, steps, options).working for steps in (1000, 1000 + more))
+    short, long = (evolve(folder, grid, steps, options).working for steps in (first, first + more))
     return (long - short) / more * 1e6
 
 

@@ -22,7 +22,7 @@ class Run:
     @property
     def working(self):
         """Seconds on evolve's own clock, which leaves out start-up and the state's files."""
-        return float(re.search(r"(?:stepped|searched) for (\S+) s", self.stderr)[1])
+        return float(re.findall(r"(?:stepped|searched) for (\S+) s", self.stderr)[-1])
 
 
 def call(folder, line):

@@ -82,18 +82,18 @@ TEST(Formula, SurvivesRandomText) {
 
 TEST(Quantity, SiOptionsNeedTheirUnits) {
   const Scope rubidium(0, Units::of_species("Rb87"));
-  const auto si_value = [&](const std::string& text, const Dimension& of) {
+  const auto in_si = [&](const std::string& text, const Dimension& of) {
     return parse_quantity("--value", text, of, rubidium) * rubidium.units().scale(of);
   };
-  EXPECT_DOUBLE_EQ(si_value("25µm", dimension::length), 25e-6);
-  EXPECT_DOUBLE_EQ(si_value("100 a0", dimension::length), 5.29177210903e-9);
-  EXPECT_DOUBLE_EQ(si_value("0.05kHz", dimension::frequency), 100 * pi);
-  EXPECT_DOUBLE_EQ(si_value("1/50Hz", dimension::time), 0.02);
-  EXPECT_DOUBLE_EQ(si_value("2Hz", dimension::energy), 2 * 6.62607015e-34);
-  EXPECT_DOUBLE_EQ(si_value("3nK", dimension::energy), 3e-9 * 1.380649e-23);
-  EXPECT_TRUE(fails_with("5ms", [&] { si_value("0.005", dimension::time); }));
-  EXPECT_TRUE(fails_with("50Hz", [&] { si_value("50Hz+3", dimension::frequency); }));
-  EXPECT_TRUE(fails_with("unknown unit 'hz'", [&] { si_value("50hz", dimension::frequency); }));
+  EXPECT_DOUBLE_EQ(in_si("25µm", dimension::length), 25e-6);
+  EXPECT_DOUBLE_EQ(in_si("100 a0", dimension::length), 5.29177210903e-9);
+  EXPECT_DOUBLE_EQ(in_si("0.05kHz", dimension::frequency), 100 * pi);
+  EXPECT_DOUBLE_EQ(in_si("1/50Hz", dimension::time), 0.02);
+  EXPECT_DOUBLE_EQ(in_si("2Hz", dimension::energy), 2 * 6.62607015e-34);
+  EXPECT_DOUBLE_EQ(in_si("3nK", dimension::energy), 3e-9 * 1.380649e-23);
+  EXPECT_TRUE(fails_with("5ms", [&] { in_si("0.005", dimension::time); }));
+  EXPECT_TRUE(fails_with("50Hz", [&] { in_si("50Hz+3", dimension::frequency); }));
+  EXPECT_TRUE(fails_with("unknown unit 'hz'", [&] { in_si("50hz", dimension::frequency); }));
 }
 
 DEVICE_SUITE(Sampling);

@@ -148,7 +148,7 @@ void EvolveJob::search(gpe::SearchSettings settings) {
                    found.start_energies.size() > 1
                        ? cat(", the lowest of ", found.start_energies.size(), " starts")
                        : ""));
-    finish(i, found.psi.span(), {found.observables}, found.failure);
+    finish(i, found.psi.move_to(Device::cpu).span(), {found.observables}, found.failure);
   }
   report_failures();
 }
