@@ -82,10 +82,9 @@ void along_x(const Band& band, int parts, const double* row, const Stretch& at, 
 }
 
 void across_rows(const Band& band, int i, Index stride, const double* row, const Stretch& at, double* out,
-                 bool adds, double scale = 1) {
+                 bool adds) {
   WeightedRows sum;
-  band.for_each_tap(
-      i, [&](int j, double weight) { sum.add(row + (j - i) * stride + at.begin, scale * weight); });
+  band.for_each_tap(i, [&](int j, double weight) { sum.add(row + (j - i) * stride + at.begin, weight); });
   sum.write(out, at.length(), adds);
 }
 
@@ -95,23 +94,40 @@ void along(int axis, const Band& band, const Layout& layout, const double* row, 
   across_rows(band, axis == 1 ? at.y : at.z, layout.stride(axis), row, at, out, adds);
 }
 
-// A product with a factor along x needs the stretch to be a whole row.
+// A thread's room for two stretches, and for a ring of rows of Z f that neighbouring rows of Y Z f share.
+struct Scratch {
+  std::vector<double> stretches;
+  std::vector<double> ring;
+  std::array<Index, max_taps> ring_rows{};  // 1 + the index at which each starts; 0 while it is empty
+};
+
+// Products need the stretch to be a whole row. A pass has at most one Y Z f.
 void write_product(const Output& output, const Layout& layout, const Stretch& at, double* out,
-                   double* scratch) {
-  const Index start = at.row_start(layout);
+                   Scratch& scratch) {
   if (output.x.input != nullptr) {
     const int other = output.y.input != nullptr ? 1 : 2;
-    along(other, output.term(other).band, layout, output.x.input + start, at, scratch, false);
-    return along_x(output.x.band, layout.parts, scratch, at, out, false);
+    along(other, output.term(other).band, layout, output.x.input + at.row_start(layout), at,
+          scratch.stretches.data(), false);
+    return along_x(output.x.band, layout.parts, scratch.stretches.data(), at, out, false);
   }
-  std::fill_n(out, at.length(), 0.0);
-  output.z.band.for_each_tap(at.z, [&](int z, double weight) {
-    const double* row = output.y.input + start + (z - at.z) * layout.plane();
-    if (weight != 0) across_rows(output.y.band, at.y, layout.width(), row, at, out, true, weight);
+  scratch.ring.resize(Index{max_taps} * at.length());
+  const Band& band = output.y.band;
+  int slot = at.y + band.rows[band.row_number(at.y)].offset + max_taps;
+  WeightedRows sum;
+  band.for_each_tap(at.y, [&](int y, double weight) {
+    slot %= max_taps;
+    double* row = scratch.ring.data() + Index{slot} * at.length();
+    const Stretch source{at.begin, at.end, y, at.z};
+    const Index start = source.row_start(layout);
+    if (std::exchange(scratch.ring_rows[slot++], start + 1) != start + 1) {
+      along(2, output.z.band, layout, output.z.input + start, source, row, false);
+    }
+    sum.add(row, weight);
   });
+  sum.write(out, at.length(), false);
 }
 
-// Calls visit(stretch, scratch) for all of the array. The scratch has room for two stretches.
+// Calls visit(stretch, scratch) for all of the array.
 template <class Visit>
 void for_each_stretch(const Layout& layout, bool whole_rows, Visit visit) {
   const int length = whole_rows ? layout.width() : std::min(layout.width(), stretch_length);
@@ -120,7 +136,7 @@ void for_each_stretch(const Layout& layout, bool whole_rows, Visit visit) {
                      ceil_div(layout.points.z, slab_planes)}};
 #pragma omp parallel if (layout.plane() * layout.points.z > parallel_size)
   {
-    std::vector<double> scratch(2 * Index{length});
+    Scratch scratch{std::vector<double>(2 * Index{length})};
 #pragma omp for schedule(guided)
     for (Index index = 0; index < tiles.size(); ++index) {
       const Triple<Index> tile = tiles.point(index).at;
@@ -130,7 +146,7 @@ void for_each_stretch(const Layout& layout, bool whole_rows, Visit visit) {
       const int end = begin + std::min(length, layout.width() - begin);
       for (int z = first_plane; z < std::min(first_plane + slab_planes, layout.points.z); ++z) {
         for (int y = first_row; y < std::min(first_row + strip_rows, layout.points.y); ++y) {
-          visit(Stretch{begin, end, y, z}, scratch.data());
+          visit(Stretch{begin, end, y, z}, scratch);
         }
       }
     }
@@ -154,7 +170,7 @@ void add_advection(const double* beta, const double* up, const double* down, dou
 void run_on_cpu(const Pass& pass) {
   const Layout& layout = pass.layout;
   const bool has_product = std::ranges::any_of(pass.outputs, &Output::is_product);
-  for_each_stretch(layout, has_product, [&](const Stretch& at, double* scratch) {
+  for_each_stretch(layout, has_product, [&](const Stretch& at, Scratch& scratch) {
     const Index start = at.row_start(layout);
     for (int k = 0; k < pass.count; ++k) {
       const Output& output = pass.outputs[k];
@@ -175,8 +191,9 @@ void run_on_cpu(const Pass& pass) {
 
 void run_on_cpu(const AdvectionPass& pass) {
   const Layout& layout = pass.layout;
-  for_each_stretch(layout, false, [&](const Stretch& at, double* up) {
+  for_each_stretch(layout, false, [&](const Stretch& at, Scratch& scratch) {
     const Index start = at.row_start(layout);
+    double* up = scratch.stretches.data();
     double* down = up + at.length();
     double* out = pass.up.values + start + at.begin;
     std::fill_n(out, at.length(), 0.0);

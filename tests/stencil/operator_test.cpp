@@ -186,6 +186,19 @@ TEST_P(Stencils, ConvergeAtTheirOrderWithEachBoundary) {
   }
 }
 
+TEST_P(Stencils, GiveMixedDerivativesAsOneAfterTheOther) {
+  const Mesh mesh{3, {35, 23, 12}, {0.9, 1.1, 1.3}};
+  for (const char* boundary : {"periodic", "one-sided", "odd-cell:reduced"}) {
+    const auto of = [&](const char* name, const Fields& fields) {
+      return evaluate(device(), mesh, name, {8}, {parse_boundary(boundary, 3)}, fields);
+    };
+    const Fields f = noise(1, mesh.size());
+    EXPECT_LT(distance(of("dxy", f)[0], of("dx", of("dy", f))[0]), 1e-11) << boundary;
+    EXPECT_LT(distance(of("dxz", f)[0], of("dx", of("dz", f))[0]), 1e-11) << boundary;
+    EXPECT_LT(distance(of("dyz", f)[0], of("dy", of("dz", f))[0]), 1e-11) << boundary;
+  }
+}
+
 TEST_P(Stencils, StepTheirOrderDownTowardsAReducedFace) {
   const Mesh mesh{1, {12, 1, 1}, {0.1, 1, 1}};
   for (int degree = 3; degree <= 8; ++degree) {
