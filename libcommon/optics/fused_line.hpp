@@ -59,34 +59,29 @@ __device__ __forceinline__ void run_fused_line(const typename Plan::Work& work, 
         visit(r, pixel(place), Plan::whole_out || place < out.count);
       }
     };
-    if constexpr (Work::returns) {
-      typename Plan::Real given[last_radix];  // NOLINT(*-avoid-c-arrays)
-      each([&](int r, Pixel at, bool inside) { given[r] = inside ? work.given(at) : 0; });
-      each([&](int r, Pixel, bool inside) {
-        modes[r] = inside ? oriented(work.turn(given[r], oriented(modes[r]), sum)) : Value{};
-      });
-    } else {
-      each([&](int r, Pixel at, bool inside) {
-        if (inside && stores) work.store(at, oriented(modes[r]));
-      });
-    }
+    using Given = decltype(work.given({}));
+    Given given[last_radix];  // NOLINT(*-avoid-c-arrays)
+    each([&](int r, Pixel at, bool inside) { given[r] = inside ? work.given(at) : Given{}; });
+    each([&](int r, Pixel at, bool inside) {
+      if constexpr (Work::returns) {
+        modes[r] = inside ? oriented(work.turn(oriented(modes[r]), given[r], sum)) : Value{};
+      } else if (inside && stores) {
+        work.store(at, oriented(modes[r]), given[r]);
+      }
+    });
   };
 
+  const Index thread = Index{blockIdx.x} * blockDim.x + threadIdx.x;
   gpu::wait_for_previous_kernel();
+  if constexpr (Work::returns) sum = thread_sums[thread];
   each_point(
-      [&](Value& value, Pixel at, bool inside) { value = inside ? oriented(work.load(at, 0)) : Value{}; });
-#pragma unroll 1
-  for (int term = 1; term < work.terms; ++term) {
-    each_point([&](Value& value, Pixel at, bool inside) {
-      value += inside ? oriented(work.load(at, term)) : Value{};
-    });
-  }
+      [&](Value& value, Pixel at, bool inside) { value = inside ? oriented(work.load(at)) : Value{}; });
   line.template visit_modes<Work::returns>(twiddles_again, each_mode);
   if constexpr (Work::returns) {
     each_point([&](Value& value, Pixel at, bool inside) {
-      if (inside && stores) work.store(at, oriented(value));
+      if (inside && stores) work.store(at, oriented(value), {});
     });
-    thread_sums[Index{blockIdx.x} * blockDim.x + threadIdx.x] = stores ? sum : 0;
+    if (stores) thread_sums[thread] = sum;
   }
 }
 

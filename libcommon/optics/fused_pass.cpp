@@ -68,9 +68,10 @@ std::optional<fft::LineLayout> fused_layout(const WorkKind& kind, const Lines& l
   std::erase_if(layouts,
                 [](const fft::LineLayout& layout) { return layout.cluster > 1 || layout.holds_tables; });
   if (layouts.empty()) return std::nullopt;
-  // Work in the middle of a line needs registers of its own.
-  const auto roomy = std::ranges::find_if(
-      layouts, [&](const auto& layout) { return !kind.returns || layout.largest_radix() <= 16; });
+  // What is read in the last stage needs registers of its own.
+  const auto roomy = std::ranges::find_if(layouts, [&](const auto& layout) {
+    return !kind.reads_late || (layout.largest_radix() <= 16 && layout.last_radix() <= 8);
+  });
   return with_padding(roomy != layouts.end() ? *roomy : layouts[0], element_bytes(kind));
 }
 

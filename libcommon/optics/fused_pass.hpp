@@ -4,6 +4,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <type_traits>
 
 #include "device/cuda.hpp"
 #include "fft/line_layout.hpp"
@@ -14,13 +15,16 @@ namespace coldfield::optics {
 struct WorkKind {
   const char* name;
   int axis;
-  bool returns;
+  bool reads_late;  // it has a given() of its own
   bool single_precision;
 };
 
 template <class Work>
 WorkKind kind_of() {
-  return {Work::name, Work::axis, Work::returns, sizeof(typename Work::Real) == 4};
+  return {
+      Work::name, Work::axis,
+      !std::is_same_v<decltype(&Work::given), decltype(&Transform<typename Work::Real, Work::axis>::given)>,
+      sizeof(typename Work::Real) == 4};
 }
 
 // Nothing, if a line does not fit one block or has a large prime factor.
@@ -35,7 +39,7 @@ class FusedPass {
 
   virtual ~FusedPass() = default;
   virtual Index threads() const = 0;
-  // Work that returns writes one sum for each thread.
+  // Work that returns adds to one sum for each thread.
   virtual void launch(const void* work, void* thread_sums) = 0;
 };
 

@@ -1,5 +1,3 @@
-#include <numeric>
-
 #include "device/reduce.hpp"
 #include "optics/line_pass.hpp"
 
@@ -53,13 +51,8 @@ void prefetch(const void* address) {
 }
 
 template <class Work>
-void fetch_source(const Work& work, Pixel at, int term) {
-  if constexpr (requires { work.transfer; }) {
-    prefetch(&work.from[{at.x, at.y, term}]);
-    prefetch(&work.factor(at, term));
-  } else if constexpr (Work::axis == 1) {
-    prefetch(&work.from[at]);
-  }
+void fetch_transfer(const Work& work, Pixel at) {
+  if constexpr (requires { work.transfer; }) prefetch(&work.transfer[at]);
 }
 
 template <class Value>
@@ -72,10 +65,23 @@ void clear_outside(Value* values, int size, Span span) {
 }
 
 template <class Real>
-struct Entry {
-  const Real* values;
-  COLDFIELD_HD double operator()(Index i) const { return values[i]; }
+struct TakeEntry {
+  Real* values;
+  COLDFIELD_HD double operator()(Index i) const {
+    const Real value = values[i];
+    values[i] = 0;
+    return value;
+  }
 };
+
+template <class Work>
+COLDFIELD_HD void finish(const Work& work, Pixel at, typename Work::Value value) {
+  if constexpr (Work::returns) {
+    work.store(at, value, {});
+  } else {
+    work.store(at, value, work.given(at));
+  }
+}
 
 enum class Stage { load, turn, store };
 
@@ -86,23 +92,21 @@ struct AtEntry {
   Lines lines;
   Span span;
   ComplexOf<typename Work::Real>* gathered;
+  typename Work::Real* sums;
 
-  COLDFIELD_HD double operator()(Index i) const {
+  COLDFIELD_HD void operator()(Index i) const {
     const auto line = static_cast<int>(i / lines.size);
     const int place = place_in(span, static_cast<int>(i % lines.size), lines.size);
     const Pixel at = pixel_on_line<Work::axis>(line / lines.count, line % lines.count, place);
-    typename Work::Real sum = 0;
     if (place >= span.count) {
       if constexpr (Which != Stage::store) gathered[i] = {};
     } else if constexpr (Which == Stage::load) {
-      gathered[i] = work.load(at, 0);
-      for (int term = 1; term < work.terms; ++term) gathered[i] += work.load(at, term);
+      gathered[i] = work.load(at);
     } else if constexpr (Which == Stage::turn) {
-      gathered[i] = work.turn(work.given(at), gathered[i], sum);
+      gathered[i] = work.turn(gathered[i], work.given(at), sums[i]);
     } else {
-      work.store(at, gathered[i]);
+      finish(work, at, gathered[i]);
     }
-    return sum;
   }
 };
 
@@ -111,37 +115,39 @@ struct AtEntry {
 template <class Work>
 void LinePass<Work>::prepare() {
   using Real = typename Work::Real;
-  if (device_ == Device::cpu) {
+  const Index batch = Index{lines_.count} * lines_.planes;
+  Index sums = batch * lines_.size;
+  if (fused_) {
+    sums = fused_->threads();
+  } else if (device_ == Device::cpu) {
     plan_ = std::make_unique<fft::Plan<Real>>(device_, lines_.size, bundle, pitch_for(lines_.size));
+    sums = ceil_div(lines_.count, bundle) * lines_.planes * std::max(lines_.size, bundle);
   } else {
-    const Index batch = Index{lines_.count} * lines_.planes;
     plan_ = std::make_unique<fft::Plan<Real>>(device_, std::vector<Index>{lines_.size}, batch);
     gathered_ = Buffer<Value>(device_, batch * lines_.size);
   }
+  sums_ = Buffer<Real>(device_, Work::returns ? sums : 0);
+  sums_.zero();
+  prepared_ = true;
 }
 
 template <class Work>
-void LinePass<Work>::run(const Work& work, double* total) {
-  if (fused_) return run_fused(work, total);
-  if (!plan_) prepare();
-  device_ == Device::cpu ? run_on_cpu(work, total) : run_with_cufft(work, total);
+void LinePass<Work>::run(const Work& work) {
+  if (!prepared_) prepare();
+  if (fused_) return fused_->launch(&work, sums_.data());
+  device_ == Device::cpu ? run_on_cpu(work) : run_with_cufft(work);
 }
 
 template <class Work>
-void LinePass<Work>::run_fused(const Work& work, [[maybe_unused]] double* total) {
-  if (Work::returns && thread_sums_.empty()) thread_sums_ = {device_, fused_->threads()};
-  fused_->launch(&work, thread_sums_.data());
-  if constexpr (Work::returns) {
-    reduce_groups(device_, 1, thread_sums_.size(), Entry<typename Work::Real>{thread_sums_.data()}, total);
-  }
+void LinePass<Work>::take_sum(double* total) {
+  reduce_groups(device_, 1, sums_.size(), TakeEntry<typename Work::Real>{sums_.data()}, total);
 }
 
 template <class Work>
-void LinePass<Work>::run_on_cpu(const Work& work, double* total) {
+void LinePass<Work>::run_on_cpu(const Work& work) {
   const Lines lines = lines_;
   const auto bundles = static_cast<int>(ceil_div(lines.count, bundle));
-  std::vector<double> sums(Index{bundles} * lines.planes);
-#pragma omp parallel if (std::ssize(sums) * lines.size > 2048)
+#pragma omp parallel if (Index{bundles} * lines.planes * lines.size > 1024)
   {
     const Index length = bundle * pitch_for(lines.size);
     Buffer<Value> scratch(Device::cpu, 2 * length);
@@ -151,52 +157,40 @@ void LinePass<Work>::run_on_cpu(const Work& work, double* total) {
     for (int job = 0; job < bundles * lines.planes; ++job) {
       const int line = job % bundles * bundle;
       const int count = std::min(bundle, lines.count - line);
-      const auto visit = [&](Value* values, Span span, auto step, auto fetch) {
+      // `coming` is what the step reads or writes.
+      const auto visit = [&](Value* values, Span span, const auto& coming, auto step) {
         visit_bundle<Work::axis>(values, lines.size, span, pixel_on_line<Work::axis>(job / bundles, line, 0),
-                                 count, step, fetch);
+                                 count, step, [&](Pixel at) {
+                                   prefetch(&coming[at]);
+                                   fetch_transfer(work, at);
+                                 });
       };
       clear_outside(near, lines.size, count < bundle ? Span{} : lines.in);
-      visit(
-          near, lines.in, [work](Pixel at, Value& value, int) { value = work.load(at, 0); },
-          [&](Pixel at) { fetch_source(work, at, 0); });
-      for (int term = 1; term < work.terms; ++term) {
-        visit(
-            near, lines.in, [work, term](Pixel at, Value& value, int) { value += work.load(at, term); },
-            [&](Pixel at) { fetch_source(work, at, term); });
-      }
+      visit(near, lines.in, work.from, [work](Pixel at, Value& value, int) { value = work.load(at); });
       plan_->run(direction(lines.backward), near, far);
       if constexpr (Work::returns) {
         // A sum for each slot lets the loop vectorise.
-        std::vector<typename Work::Real> slots(std::max(lines.size, bundle));
-        visit(
-            far, lines.out,
-            [work, sum = slots.data()](Pixel at, Value& value, int slot) {
-              value = work.turn(work.given(at), value, sum[slot]);
-            },
-            [](Pixel) {});
-        sums[job] = std::accumulate(slots.begin(), slots.end(), 0.0);
+        auto* const sums = sums_.data() + Index{job} * std::max(lines.size, bundle);
+        visit(far, lines.out, work.to, [work, sums](Pixel at, Value& value, int slot) {
+          value = work.turn(value, work.given(at), sums[slot]);
+        });
         clear_outside(far, lines.size, lines.out);
         plan_->run(direction(!lines.backward), far, near);
       }
-      visit(
-          Work::returns ? near : far, Work::returns ? lines.in : lines.out,
-          [work](Pixel at, Value& value, int) { work.store(at, value); },
-          [&](Pixel at) {
-            if constexpr (Work::axis == 1) prefetch(&work.to[at]);
-          });
+      visit(Work::returns ? near : far, Work::returns ? lines.in : lines.out, work.to,
+            [work](Pixel at, Value& value, int) { finish(work, at, value); });
     }
   }
-  if constexpr (Work::returns) *total = std::accumulate(sums.begin(), sums.end(), 0.0);
 }
 
 template <class Work>
-void LinePass<Work>::run_with_cufft(const Work& work, [[maybe_unused]] double* total) {
+void LinePass<Work>::run_with_cufft(const Work& work) {
   Value* values = gathered_.data();
   const Index size = gathered_.size();
   for_each(device_, size, AtEntry<Work, Stage::load>{work, lines_, lines_.in, values});
   plan_->run(direction(lines_.backward), values);
   if constexpr (Work::returns) {
-    reduce_groups(device_, 1, size, AtEntry<Work, Stage::turn>{work, lines_, lines_.out, values}, total);
+    for_each(device_, size, AtEntry<Work, Stage::turn>{work, lines_, lines_.out, values, sums_.data()});
     plan_->run(direction(!lines_.backward), values);
   }
   for_each(device_, size,
@@ -209,6 +203,12 @@ template class LinePass<ColumnTransform<float>>;
 template class LinePass<ColumnTransform<double>>;
 template class LinePass<FilterColumns<float>>;
 template class LinePass<FilterColumns<double>>;
+template class LinePass<CollectColumns<float>>;
+template class LinePass<CollectColumns<double>>;
+template class LinePass<ScreenRows<float>>;
+template class LinePass<ScreenRows<double>>;
+template class LinePass<GradientRows<float>>;
+template class LinePass<GradientRows<double>>;
 template class LinePass<CompareRows<float>>;
 template class LinePass<CompareRows<double>>;
 

@@ -26,23 +26,25 @@ class LinePass {
         fused_(device == Device::gpu ? FusedPass::make(kind_of<Work>(), lines) : nullptr) {}
 
   const Lines& lines() const { return lines_; }
-  // Work that returns writes its sum to `total`, on the device. Nothing waits.
-  void run(const Work& work, double* total = nullptr);
+  // Nothing waits.
+  void run(const Work& work);
+  // For work that returns: writes its sum over the runs since the last call to `total`, on the device.
+  void take_sum(double* total);
 
  private:
   using Value = ComplexOf<typename Work::Real>;
 
   void prepare();
-  void run_on_cpu(const Work& work, double* total);
-  void run_fused(const Work& work, double* total);
-  void run_with_cufft(const Work& work, double* total);
+  void run_on_cpu(const Work& work);
+  void run_with_cufft(const Work& work);
 
   Device device_;
   Lines lines_;
+  bool prepared_ = false;
   std::unique_ptr<fft::Plan<typename Work::Real>> plan_;
   Buffer<Value> gathered_;
   std::unique_ptr<FusedPass> fused_;
-  Buffer<typename Work::Real> thread_sums_;
+  Buffer<typename Work::Real> sums_;  // partial ones
 };
 
 }  // namespace coldfield::optics

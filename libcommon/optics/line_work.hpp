@@ -1,15 +1,15 @@
 // What a pass over the rows or columns of some planes does. NVRTC compiles this file too.
 //
-// A pass gathers each line as the sum of some terms from load(), transforms it, and hands the result to
-// store(). Work that `returns` instead has turn() change the result, which is transformed back and stored
-// where it came from. What turn() needs from memory comes from given(), so that the GPU can ask for it early.
+// A pass gathers each line with load(), transforms it, and hands the result to store(). Work that `returns`
+// instead has turn() change the result, which is transformed back and stored where it came from. What store()
+// or turn() needs from memory comes from given(), so that the GPU can ask for all of it before it writes.
 #pragma once
 
 #ifndef __CUDACC_RTC__
 #include <cmath>
 #endif
 
-#include "core/complex.hpp"
+#include "core/phase.hpp"
 
 namespace coldfield::optics {
 
@@ -71,79 +71,128 @@ struct Planes {
   Index width;
   Index height;
 
+  template <class Constant>
+  COLDFIELD_HD operator Planes<Constant>() const {
+    return {values, width, height};
+  }
   COLDFIELD_HD T& operator[](Pixel at) const { return values[(at.plane * height + at.y) * width + at.x]; }
 };
 
+// Fixed light times exp(i phi), with phi = variable times radians.
+template <class Real>
+struct Screen {
+  const ComplexOf<Real>* light;
+  const Real* variables;
+  const Real* radians;
+
+  COLDFIELD_HD ComplexOf<Real> field(Index i) const {
+    return light[i] * unit_phase(variables[i] * radians[i]);
+  }
+  // dloss/dvariable = Re(conj(this) dloss/dconj(field))
+  COLDFIELD_HD ComplexOf<Real> sensitivity(Index i) const { return times_i(field(i)) * (2 * radians[i]); }
+};
+
+// A transfer function. It is even in both frequencies, so one quadrant is stored.
+template <class Real>
+struct Transfer {
+  const ComplexOf<Real>* quadrant;
+  int modes_x;
+  int modes_y;
+
+  COLDFIELD_HD const ComplexOf<Real>& operator[](Pixel at) const {
+    const int x = 2 * at.x > modes_x ? modes_x - at.x : at.x;
+    const int y = 2 * at.y > modes_y ? modes_y - at.y : at.y;
+    return quadrant[Index{y} * (modes_x / 2 + 1) + x];
+  }
+};
+
+// From planes to planes. The other kinds of work replace some of this.
 template <class Number, int Axis>
 struct Transform {
   using Real = Number;
+  using Value = ComplexOf<Real>;
   static constexpr int axis = Axis;
   static constexpr bool returns = false;
-  static constexpr int terms = 1;
   static constexpr const char* name = Axis == 0 ? "RowTransform" : "ColumnTransform";
 
-  Planes<const ComplexOf<Real>> from;
-  Planes<ComplexOf<Real>> to;
+  Planes<const Value> from;
+  Planes<Value> to;
 
-  COLDFIELD_HD ComplexOf<Real> load(Pixel at, int /*term*/) const { return from[at]; }
-  COLDFIELD_HD void store(Pixel at, ComplexOf<Real> value) const { to[at] = value; }
+  COLDFIELD_HD Value load(Pixel at) const { return from[at]; }
+  COLDFIELD_HD Value given(Pixel) const { return {}; }
+  COLDFIELD_HD void store(Pixel at, Value value, Value /*given*/) const { to[at] = value; }
 };
 template <class Real>
 using RowTransform = Transform<Real, 0>;
 template <class Real>
 using ColumnTransform = Transform<Real, 1>;
 
-// Transforms the columns of H_k times one spectrum, for each plane k. The adjoint transforms those of the sum
-// of conj(H_k) times spectrum k. H is even in both frequencies, so one quadrant is stored.
-template <class Number>
-struct FilterColumns {
-  using Real = Number;
-  static constexpr int axis = 1;
-  static constexpr bool returns = false;
+// Multiplies by H first.
+template <class Real>
+struct FilterColumns : ColumnTransform<Real> {
   static constexpr const char* name = "FilterColumns";
+  Transfer<Real> transfer;
 
-  Planes<const ComplexOf<Real>> from;
-  Planes<ComplexOf<Real>> to;
-  Planes<const ComplexOf<Real>> transfer;
-  int modes_x;
-  int terms;  // the spectra that are summed
-  Real sign;  // -1 for the adjoint
-
-  COLDFIELD_HD const ComplexOf<Real>& factor(Pixel at, int term) const {
-    const int mirror_x = modes_x - at.x;
-    const int mirror_y = static_cast<int>(from.height) - at.y;
-    return transfer[{mirror_x < at.x ? mirror_x : at.x, mirror_y < at.y ? mirror_y : at.y, at.plane + term}];
-  }
-  COLDFIELD_HD ComplexOf<Real> load(Pixel at, int term) const {
-    const ComplexOf<Real> h = factor(at, term);
-    return from[{at.x, at.y, term}] * ComplexOf<Real>{h.re, sign * h.im};
-  }
-  COLDFIELD_HD void store(Pixel at, ComplexOf<Real> value) const { to[at] = value; }
+  COLDFIELD_HD ComplexOf<Real> load(Pixel at) const { return this->from[at] * transfer[at]; }
 };
 
-// Takes rows of spectra to the field G, adds up (|G| - F)^2, and brings back its derivative by conj(G).
-// F is NaN where nothing was measured.
-template <class Number>
-struct CompareRows {
-  using Real = Number;
-  static constexpr int axis = 0;
-  static constexpr bool returns = true;
-  static constexpr int terms = 1;
-  static constexpr const char* name = "CompareRows";
+// The adjoint: multiplies by conj(H) last, and adds to what is there unless it is the first to come.
+template <class Real>
+struct CollectColumns : ColumnTransform<Real> {
+  static constexpr const char* name = "CollectColumns";
+  Transfer<Real> transfer;
+  bool adds;
 
-  Planes<ComplexOf<Real>> rows;
+  struct Given {
+    ComplexOf<Real> earlier;
+    ComplexOf<Real> factor;
+  };
+  COLDFIELD_HD Given given(Pixel at) const { return {adds ? this->to[at] : ComplexOf<Real>{}, transfer[at]}; }
+  COLDFIELD_HD void store(Pixel at, ComplexOf<Real> value, Given given) const {
+    this->to[at] = given.earlier + value * conj(given.factor);
+  }
+};
+
+// Starts from a screen's field, whose rows are as wide as `from` says.
+template <class Real>
+struct ScreenRows : RowTransform<Real> {
+  static constexpr const char* name = "ScreenRows";
+  Screen<Real> screen;
+
+  COLDFIELD_HD ComplexOf<Real> load(Pixel at) const { return screen.field(at.y * this->from.width + at.x); }
+};
+
+// Ends with the gradient by a screen's variables, whose rows are as wide as `to` says.
+template <class Real>
+struct GradientRows : RowTransform<Real> {
+  static constexpr const char* name = "GradientRows";
+  Screen<Real> screen;
+  Real* gradient;
+
+  COLDFIELD_HD ComplexOf<Real> given(Pixel at) const {
+    return screen.sensitivity(at.y * this->to.width + at.x);
+  }
+  COLDFIELD_HD void store(Pixel at, ComplexOf<Real> value, ComplexOf<Real> sensitivity) const {
+    gradient[at.y * this->to.width + at.x] = real_dot(sensitivity, value);
+  }
+};
+
+// Takes rows of a spectrum to the field G, adds up (|G| - F)^2, and brings back its derivative by conj(G).
+// F is NaN where nothing was measured.
+template <class Real>
+struct CompareRows : RowTransform<Real> {
+  static constexpr bool returns = true;
+  static constexpr const char* name = "CompareRows";
   Planes<const Real> amplitudes;
 
-  COLDFIELD_HD ComplexOf<Real> load(Pixel at, int /*term*/) const { return rows[at]; }
   COLDFIELD_HD Real given(Pixel at) const { return amplitudes[at]; }
-  COLDFIELD_HD ComplexOf<Real> turn(Real amplitude, ComplexOf<Real> field, Real& sum) const {
+  COLDFIELD_HD ComplexOf<Real> turn(ComplexOf<Real> field, Real amplitude, Real& sum) const {
     const Real inverse = inverse_magnitude(field);
     const Real difference = abs2(field) * inverse - amplitude;
     const Real excess = difference == difference ? difference : 0;  // NOLINT(misc-redundant-expression)
     sum += excess * excess;
     return field * (excess * inverse);
   }
-  COLDFIELD_HD void store(Pixel at, ComplexOf<Real> value) const { rows[at] = value; }
 };
 
 }  // namespace coldfield::optics

@@ -1,7 +1,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/phase.hpp"
 #include "device/for_each.hpp"
 #include "optics/phase_screen.hpp"
 
@@ -12,34 +11,29 @@ constexpr double dark_weight = 1e-3;
 
 template <class Real>
 struct Shine {
-  const ComplexOf<Real>* light;
-  const Real* variables;
-  const Real* radians;
+  Screen<Real> screen;
   ComplexOf<Real>* field;
 
-  COLDFIELD_HD void operator()(Index i) const { field[i] = light[i] * unit_phase(variables[i] * radians[i]); }
+  COLDFIELD_HD void operator()(Index i) const { field[i] = screen.field(i); }
 };
 
-// dL/dphi = 2 Im(conj(G) dL/dconj(G))
 template <class Real>
 struct AddGradient {
-  const ComplexOf<Real>* field;
+  Screen<Real> screen;
   const ComplexOf<Real>* derivative;
-  const Real* radians;
-  const Real* earlier;
+  bool adds;
   Real* gradient;
 
   COLDFIELD_HD void operator()(Index i) const {
-    const Real part = 2 * radians[i] * (conj(field[i]) * derivative[i]).im;
-    gradient[i] = earlier != nullptr ? earlier[i] + part : part;
+    const Real part = real_dot(screen.sensitivity(i), derivative[i]);
+    gradient[i] = adds ? gradient[i] + part : part;
   }
 };
 
 }  // namespace
 
 template <class Real>
-PhaseScreen<Real>::PhaseScreen(Buffer<Value> light, const Image& amplitude)
-    : light_(std::move(light)), field_(light_.device(), light_.size()) {
+PhaseScreen<Real>::PhaseScreen(Buffer<Value> light, const Image& amplitude) : light_(std::move(light)) {
   const double peak = std::ranges::max(amplitude.values);
   std::vector<double> radians = amplitude.values;
   for (double& value : radians) value = 1 / (std::abs(value) / peak + dark_weight);
@@ -54,20 +48,17 @@ Buffer<Real> PhaseScreen<Real>::zero_variables() const {
 }
 
 template <class Real>
-const ComplexOf<Real>* PhaseScreen<Real>::shine(const Real* variables) {
+void PhaseScreen<Real>::shine(const Real* variables, Value* field) const {
   for (Index start = 0; start < light_.size(); start += pixels()) {
-    for_each(light_.device(), pixels(),
-             Shine<Real>{light_.data() + start, variables, radians_.data(), field_.data() + start});
+    for_each(light_.device(), pixels(), Shine<Real>{view(variables, start), field + start});
   }
-  return field_.data();
 }
 
 template <class Real>
-void PhaseScreen<Real>::gradient(const Value* derivative, Real* by_variables) const {
+void PhaseScreen<Real>::gradient(const Real* variables, const Value* derivative, Real* by_variables) const {
   for (Index start = 0; start < light_.size(); start += pixels()) {
     for_each(light_.device(), pixels(),
-             AddGradient<Real>{field_.data() + start, derivative + start, radians_.data(),
-                               start > 0 ? by_variables : nullptr, by_variables});
+             AddGradient<Real>{view(variables, start), derivative + start, start > 0, by_variables});
   }
 }
 

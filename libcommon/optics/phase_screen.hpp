@@ -2,9 +2,9 @@
 
 #include <vector>
 
-#include "core/complex.hpp"
 #include "core/image.hpp"
 #include "device/buffer.hpp"
+#include "optics/line_work.hpp"
 
 namespace coldfield::optics {
 
@@ -19,15 +19,17 @@ class PhaseScreen {
 
   Index pixels() const { return radians_.size(); }
   Buffer<Real> zero_variables() const;
-  // The lit field, in each version. It stays valid until the next call.
-  const Value* shine(const Real* variables);
+  Screen<Real> view(const Real* variables, Index start = 0) const {
+    return {light_.data() + start, variables, radians_.data()};
+  }
+  // The lit field, in each version.
+  void shine(const Real* variables, Value* field) const;
   // From the derivative of a loss by the conjugate of that field.
-  void gradient(const Value* derivative, Real* by_variables) const;
+  void gradient(const Real* variables, const Value* derivative, Real* by_variables) const;
   std::vector<double> phase(const Buffer<Real>& variables) const;
 
  private:
   Buffer<Value> light_;
-  Buffer<Value> field_;
   Buffer<Real> radians_;  // for a unit of each variable
 };
 

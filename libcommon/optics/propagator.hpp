@@ -5,7 +5,8 @@
 
 namespace coldfield::optics {
 
-// Takes one field to several parallel planes through its spectrum. All pointers are on the device.
+// Takes one field to several parallel planes through its spectrum, one plane at a time so that the work stays
+// in the cache. All pointers are on the device.
 template <class Real>
 class Propagator {
  public:
@@ -20,29 +21,27 @@ class Propagator {
   void set_source(const Value* field);
   // The source, in each plane.
   void propagate(Value* planes);
-  // The sum of each plane, taken back by the adjoint. It forgets the source.
+  // The sum of each plane, taken back by the adjoint.
   void adjoint(const Value* planes, Value* field);
-  // loss = sum (|G_k| - F_k)^2 over the propagated fields G_k, skipping NaN in F, and its derivative by the
-  // conjugate source. With set_source, that is 2 + 2K transforms. It forgets the source.
-  void compare(const Real* amplitudes, double* loss, Value* derivative);
+  // loss = sum (|G_k| - F_k)^2, where G_k is the screen's field in plane k, and its gradient by the screen's
+  // variables, in 2 + 2K transforms. NaN in F is skipped. The screen's field becomes the source.
+  void compare(const Screen<Real>& screen, const Real* amplitudes, double* loss, Real* gradient);
 
  private:
-  void spread_to_rows();
-  void gather_from_rows(Value* field);
   // Rows start on a memory segment, and on the CPU not a power of two apart.
   Index pitch() const { return ceil_div(space_.padded.x, 16) * 16 + (device_ == Device::cpu ? 16 : 0); }
+  Planes<Value> padded(Buffer<Value>& values) const { return {values.data(), pitch(), space_.padded.y}; }
   template <class T>
-  Planes<T> padded(T* values) const {
-    return {values, pitch(), space_.padded.y};
+  Planes<T> cropped(T* values, int plane = 0) const {
+    return {values + plane * area(space_.field.size), space_.field.size.x, space_.field.size.y};
   }
-  template <class T>
-  Planes<T> cropped(T* values) const {
-    return {values, space_.field.size.x, space_.field.size.y};
+  Transfer<Real> transfer(int plane) const {
+    return {transfer_.data() + plane * area(space_.quadrant()), space_.padded.x, space_.padded.y};
   }
-  Planes<const Value> transfer() const {
-    return {transfer_.data(), space_.quadrant().x, space_.quadrant().y};
-  }
-  Lines forward_lines(int axis, int planes) const;
+  Lines lines(int axis) const;
+  // From the source's spectrum to a plane's rows in work_, and from those into collected_.
+  void spread(int plane);
+  void collect(int plane);
 
   Device device_;
   FreeSpace space_;
@@ -50,10 +49,14 @@ class Propagator {
   Buffer<Value> transfer_;
   Buffer<Value> spectrum_;
   Buffer<Value> work_;
-  LinePass<RowTransform<Real>> source_rows_, source_rows_back_, rows_, rows_back_;
-  LinePass<ColumnTransform<Real>> source_columns_, columns_;
-  LinePass<FilterColumns<Real>> spread_, gather_;
+  Buffer<Value> collected_;
+  LinePass<RowTransform<Real>> rows_, rows_back_;
+  LinePass<ColumnTransform<Real>> columns_, columns_back_;
+  LinePass<FilterColumns<Real>> spread_;
+  LinePass<CollectColumns<Real>> collect_;
+  LinePass<ScreenRows<Real>> screen_rows_;
   LinePass<CompareRows<Real>> compare_;
+  LinePass<GradientRows<Real>> gradient_rows_;
 };
 
 }  // namespace coldfield::optics

@@ -172,8 +172,7 @@ void match_saturated(FocusStack& stack, int plane, const Field& field) {
 template <class Real>
 StackLoss<Real>::StackLoss(Device device, const FocusStack& stack, std::size_t reference, const Field& start)
     : screen_(with_amplitude<Real>(device, start, stack.amplitudes[reference]), stack.amplitudes[reference]),
-      propagator_(device, {stack.sampling}, other_distances(stack, reference)),
-      derivative_(device, screen_.pixels()) {
+      propagator_(device, {stack.sampling}, other_distances(stack, reference)) {
   std::vector<Real> others;
   for (std::size_t plane = 0; plane < stack.amplitudes.size(); ++plane) {
     const std::vector<double>& values = stack.amplitudes[plane].values;
@@ -184,9 +183,7 @@ StackLoss<Real>::StackLoss(Device device, const FocusStack& stack, std::size_t r
 
 template <class Real>
 void StackLoss<Real>::operator()(const Real* variables, double* loss, Real* gradient) {
-  propagator_.set_source(screen_.shine(variables));
-  propagator_.compare(amplitudes_.data(), loss, derivative_.data());
-  screen_.gradient(derivative_.data(), gradient);
+  propagator_.compare(screen_.view(variables), amplitudes_.data(), loss, gradient);
 }
 
 template <class Real>
@@ -214,7 +211,9 @@ Retrieved retrieve_phase(Device device, FocusStack& stack, const optimize::Setti
     used += outcome.evaluations;
     for (const double value : outcome.losses) result.losses.push_back(value / (planes - 1));
     result.converged = outcome.converged;
-    result.fields = propagated(device, stack.sampling, loss.screen().shine(variables.data()),
+    Buffer<ComplexOf<Real>> field(device, variables.size());
+    loss.screen().shine(variables.data(), field.data());
+    result.fields = propagated(device, stack.sampling, field.data(),
                                distances_from(stack.distances[result.reference], distances));
   };
   // The saturated planes join once the others have given a model. With only one other, they help from the

@@ -21,7 +21,6 @@ class StackLoss {
   PhaseScreen<Real> screen_;
   Propagator<Real> propagator_;
   Buffer<Real> amplitudes_;
-  Buffer<ComplexOf<Real>> derivative_;
 };
 
 struct Retrieved {

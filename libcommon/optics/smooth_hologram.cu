@@ -146,7 +146,7 @@ PatternLoss<Real>::PatternLoss(Device device, const Modulator& modulator, const 
       transform_(
           modulator.lens.transform<Real>(device, target.window, static_cast<int>(target.planes.size()))),
       focal_(device, area(target.window.size) * std::ssize(target.planes)),
-      derivative_(device, screen_.pixels() * std::ssize(target.planes)),
+      field_(device, screen_.pixels() * std::ssize(target.planes)),
       sums_(device, std::ssize(target.planes)) {
   std::vector<double> wanted;
   std::vector<double> weights;
@@ -167,12 +167,13 @@ void PatternLoss<Real>::operator()(const Real* variables, double* loss, Real* gr
   const Device device = focal_.device();
   const Shape shape{{focal_.size() / sums_.size(), 1, 1}, sums_.size()};
   const Pattern<Real> pattern{focal_.data(), wanted_.data(), weights_.data()};
-  transform_.forward(screen_.shine(variables), focal_.data());
+  screen_.shine(variables, field_.data());
+  transform_.forward(field_.data(), focal_.data());
   reduce_groups(device, shape.members, shape.member_size(), pattern, sums_.data());
   for_each(device, 1, Score{sums_.data(), shape.members, efficiency_, loss});
   for_each_point(device, shape, Differentiate<Real>{pattern, sums_.data()});
-  transform_.backward(focal_.data(), derivative_.data());
-  screen_.gradient(derivative_.data(), gradient);
+  transform_.backward(focal_.data(), field_.data());
+  screen_.gradient(variables, field_.data(), gradient);
 }
 
 template <class Real>

@@ -43,7 +43,7 @@ class PatternLoss {
   Buffer<Real> wanted_;
   Buffer<Real> weights_;
   Buffer<ComplexOf<Real>> focal_;
-  Buffer<ComplexOf<Real>> derivative_;
+  Buffer<ComplexOf<Real>> field_;  // and then the derivative by it
   Buffer<Sums<4>> sums_;
 };
 

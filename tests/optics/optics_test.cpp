@@ -141,13 +141,14 @@ TEST_P(Optics, TheRetrievalGradientMatchesFiniteDifferences) {
 TEST_P(Optics, ADarkModelHasAFiniteLossAndGradient) {
   const Size size{48, 21};
   Propagator<double> propagator(device(), {{size, {2, 3}, 1}}, std::vector{5.0, 9.0});
-  Buffer<Complex> field(device(), std::vector<Complex>(area(size)));
+  const Buffer<Complex> light(device(), std::vector<Complex>(area(size)));
   const Buffer<double> amplitudes(device(), std::vector(2 * area(size), -2.0));
   Buffer<double> loss(device(), 1);
-  propagator.set_source(field.data());
-  propagator.compare(amplitudes.data(), loss.data(), field.data());
+  Buffer<double> gradient(device(), area(size));
+  propagator.compare({light.data(), amplitudes.data(), amplitudes.data()}, amplitudes.data(), loss.data(),
+                     gradient.data());
   EXPECT_EQ(loss.to_vector()[0], 8.0 * area(size));
-  EXPECT_EQ(inner(field, field).re, 0);
+  EXPECT_EQ(gradient.to_vector(), std::vector<double>(area(size)));
 }
 
 TEST_P(Optics, ThePatternGradientMatchesFiniteDifferences) {
@@ -166,7 +167,7 @@ TEST_P(Optics, ThePatternGradientMatchesFiniteDifferences) {
 TEST(FusedLines, CompileWithoutAGpu) {
   const cuda::Limits card{90, 132, 232448, 233472, 2048, 50 << 20};
   const Lines lines{96, {90, 20}, {0, 96}, 10, 2, true};
-  for (const WorkKind kind : {kind_of<CompareRows<float>>(), kind_of<FilterColumns<double>>()}) {
+  for (const WorkKind kind : {kind_of<CompareRows<float>>(), kind_of<CollectColumns<double>>()}) {
     EXPECT_FALSE(
         cuda::compile(fused_source(kind, lines, fused_layout(kind, lines, card).value()), 90).empty());
   }
