@@ -1,3 +1,5 @@
+#include <cmath>
+
 #include "device/reduce.hpp"
 #include "optimize/lbfgs.hpp"
 #include "support/devices.hpp"
