@@ -70,7 +70,8 @@ class Mailbox {
 #if __CUDA_ARCH__ >= 900
   // One thread calls this, and sync_cluster() follows.
   __device__ __forceinline__ void open() const {
-    asm volatile("mbarrier.init.shared::cta.b64 [%0], %1;" ::"r"(counter_), "r"(blockDim.x) : "memory");
+    asm volatile("mbarrier.init.shared::cta.b64 [%0], %1;" ::"r"(counter_), "r"((blockDim.x + 31) / 32)
+                 : "memory");
   }
 
   // To the same place as `slot`, in the block of that rank.
@@ -91,9 +92,12 @@ class Mailbox {
 
   // Every thread of the block calls this. It returns when `bytes` have come.
   __device__ __forceinline__ void receive(unsigned bytes) {
-    asm volatile("mbarrier.arrive.expect_tx.shared::cta.b64 _, [%0], %1;" ::"r"(counter_),
-                 "r"(threadIdx.x == 0 ? bytes : 0)
-                 : "memory");
+    __syncwarp();
+    if (threadIdx.x % 32 == 0) {
+      asm volatile("mbarrier.arrive.expect_tx.shared::cta.b64 _, [%0], %1;" ::"r"(counter_),
+                   "r"(threadIdx.x == 0 ? bytes : 0)
+                   : "memory");
+    }
     for (unsigned done = 0; done == 0;) {
       asm volatile(
           "{ .reg .pred p; mbarrier.try_wait.parity.shared::cta.b64 p, [%1], %2; selp.u32 %0, 1, 0, p; }"

@@ -7,6 +7,7 @@
 #include <cmath>
 #endif
 
+#include "core/phase.hpp"
 #include "core/shape.hpp"
 
 namespace coldfield::expr {
@@ -41,6 +42,24 @@ COLDFIELD_HD double bessel_i(int order, double a) {
 #endif
 }
 
+// The libraries' exp branches, which keeps a thread's points from overlapping and a loop from vectorising.
+// This is 2^n (1 + r + r^2 P(r)), with P a Chebyshev fit on |r| <= ln(2)/2. Below 3e-308 it gives 0.
+COLDFIELD_HD double exponential(double a) {
+  constexpr double rounder = 0x1.8p52;
+  const double shifted = a * 1.4426950408889634 + rounder;
+  const double n = shifted - rounder;
+  const double r = (a - n * 0x1.62e42fefa38p-1) - n * 0x1.ef35793c7673p-45;
+  double p = (2.510038319586702e-08 * r + 2.7620085455018414e-07) * r + 2.7557268464831627e-06;
+  p = ((p * r + 2.4801521302241082e-05) * r + 0.00019841269863050506) * r + 0.001388888891720967;
+  p = ((p * r + 0.008333333333330063) * r + 0.041666666666624136) * r + 0.16666666666666669;
+  p = ((p * r + 0.5000000000000001) * r + 1) * r + 1;
+  const auto power = coldfield::detail::same_bits<double>(
+      (coldfield::detail::same_bits<unsigned long>(shifted) + 1023) << 52);
+  return a < -708 ? 0 : a > 709.4 ? a * 1e308 : p * power;
+}
+
+COLDFIELD_HD float exponential(float a) { return expf(a); }
+
 // For n >= 0. CUDA's jn gives NaN at zero, so small arguments take the series.
 COLDFIELD_HD double bessel_j(int n, double a) {
   const double sign = a < 0 && n % 2 == 1 ? -1 : 1;
@@ -65,10 +84,10 @@ COLDFIELD_HD Real apply(Op op, Real a, Real b, Real c) {
     case Op::abs: return fabs(a);
     case Op::min: return a < b || isnan(a) ? a : b;
     case Op::max: return a > b || isnan(a) ? a : b;
-    case Op::exp: return exp(a);
+    case Op::exp: return exponential(a);
     case Op::log: return log(a);
-    case Op::sin: return sin(a);
-    case Op::cos: return cos(a);
+    case Op::sin: return unit_phase(a).im;
+    case Op::cos: return unit_phase(a).re;
     case Op::tan: return tan(a);
     case Op::asin: return asin(a);
     case Op::acos: return acos(a);

@@ -35,6 +35,9 @@ std::string checked_formula(const std::string& text, const Dimension& dimension,
   if (dimension == dimension::energy) {
     if (value.dimension == dimension::frequency) return cat("(2*pi*hbar*", formula, ")");
     if (value.dimension == dimension::temperature) return cat("(kB*", formula, ")");
+    if (value.dimension && needs_h_or_kb(*value.dimension)) {
+      fail("'", text, "' is not an energy; give each length its unit, or write h*50Hz or kB*3nK");
+    }
   }
   return formula;
 }

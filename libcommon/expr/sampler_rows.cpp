@@ -6,15 +6,6 @@
 
 #include "expr/sampler.hpp"
 
-#if defined(__x86_64__) && defined(__GLIBC__) && !defined(__clang__)
-// glibc has vector versions of these, but announces them only under -ffast-math.
-extern "C" {
-__attribute__((simd("notinbranch"))) double exp(double) noexcept;
-__attribute__((simd("notinbranch"))) double sin(double) noexcept;
-__attribute__((simd("notinbranch"))) double cos(double) noexcept;
-}
-#endif
-
 namespace coldfield::expr {
 namespace {
 

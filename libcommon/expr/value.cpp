@@ -10,6 +10,20 @@ std::optional<Dimension> product_dimension(const Value& a, const Value& b, doubl
   return *a.dimension * b.dimension->power(power_of_b);
 }
 
+// A bare number may stand for joules, but Hz and K need h and kB before they can be added to an energy.
+std::optional<Dimension> sum_dimension(const Value& a, const Value& b) {
+  const auto common = common_dimension(a, b);
+  const auto needs_constant = [](const Value& term) {
+    return term.dimension && needs_h_or_kb(*term.dimension);
+  };
+  if (!common && (needs_constant(a) || needs_constant(b))) {
+    fail(
+        "the terms of this sum have different units; give each its unit, and write energies as h*50Hz or "
+        "kB*3nK");
+  }
+  return common;
+}
+
 Value complex_power(const Value& base, const Value& exponent) {
   const double n = exponent.re.is_constant() && exponent.is_real() ? exponent.re.value() : 0.5;
   if (n == floor(n) && fabs(n) <= 1024) {
@@ -38,9 +52,9 @@ std::optional<Dimension> common_dimension(const Value& a, const Value& b) {
   return std::nullopt;
 }
 
-Value operator+(const Value& a, const Value& b) { return {a.re + b.re, a.im + b.im, common_dimension(a, b)}; }
+Value operator+(const Value& a, const Value& b) { return {a.re + b.re, a.im + b.im, sum_dimension(a, b)}; }
 
-Value operator-(const Value& a, const Value& b) { return {a.re - b.re, a.im - b.im, common_dimension(a, b)}; }
+Value operator-(const Value& a, const Value& b) { return {a.re - b.re, a.im - b.im, sum_dimension(a, b)}; }
 
 Value operator-(const Value& a) { return {-a.re, a.is_real() ? a.im : -a.im, a.dimension}; }
 

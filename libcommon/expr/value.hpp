@@ -27,6 +27,10 @@ Value operator*(const Value& a, const Value& b);
 Value operator/(const Value& a, const Value& b);
 Value operator-(const Value& a);
 Value power(const Value& base, const Value& exponent);
+// Whether it holds a temperature or a frequency that no constant has turned into an energy.
+constexpr bool needs_h_or_kb(const Dimension& of) {
+  return of.kelvin > 0 || (of.kilogram == 0 && of.second == -1);
+}
 // The dimension of a sum of, or a choice between, a and b.
 std::optional<Dimension> common_dimension(const Value& a, const Value& b);
 

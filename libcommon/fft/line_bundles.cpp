@@ -39,7 +39,7 @@ Index LineBundles<Real>::prepare(int axis) {
   workers_ =
       device_ == Device::cpu && shape_.size() > std::max<Index>(2048, shape_.points.x) ? cpu_threads() : 1;
   if (side_.size() < workers_ * capacity_) {
-    values_ = Buffer<ComplexOf<Real>>(device_, 2 * workers_ * capacity_);
+    values_ = Buffer<ComplexOf<Real>>(device_, 2 * capacity_ * workers_);
     values_.zero();  // a short last bundle transforms the unused lines too
     side_ = Buffer<Real>(device_, workers_ * capacity_);
   }

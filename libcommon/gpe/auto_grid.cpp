@@ -37,7 +37,7 @@ GridNeeds grid_needs(const std::vector<double>& frequencies, double coupling, do
   // An attractive cloud narrows: in 1D to a soliton of width 2/|g|, and otherwise by a bounded factor.
   const double attraction = std::fmax(-coupling, 0);
   const double narrowing =
-      frequencies.size() == 1 ? 5 * attraction : 8 * std::sqrt(attraction * gaussian_density);
+      frequencies.size() == 1 ? 5 * attraction : 14 * std::sqrt(attraction * gaussian_density);
   GridNeeds needs;
   for (std::size_t axis = 0; axis < frequencies.size(); ++axis) {
     const double radius = std::sqrt(2 * mu) / effective[axis];

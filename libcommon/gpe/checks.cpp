@@ -16,6 +16,7 @@ constexpr double stationary_tail_with_walls = 1e-3;
 constexpr double stationary_edge = 1e-5;
 constexpr double collapsed_tail = 1e-2;
 constexpr double growing_share = 1e-4;
+constexpr double most_shed = 0.015;
 // A share may swing by this factor over its first value.
 constexpr double swing = 4;
 // Of the energy scale.
@@ -28,6 +29,10 @@ std::string share(double value, double limit) {
 std::string more_points(const Box& box, int axis) {
   return cat("use more points along ", axis_names[axis], " (gen-grid --points; try ",
              next_fast_size(box.points[axis] * 3 / 2), ")");
+}
+
+double edge_fraction(const Box& box, int axis) {
+  return 2 * static_cast<double>(edge_points(box.points[axis])) / static_cast<double>(box.points[axis]);
 }
 
 std::string longer_box(int axis) {
@@ -48,9 +53,10 @@ Failure check_confinement(Operators& operators, const Allowed& allowed) {
   const Box& box = operators.box();
   const Hamiltonian& hamiltonian = operators.hamiltonian();
   const Minima minima = potential_minima(operators, 0);
-  const double energy = box.least_kinetic_energy();
+  const double volume = box.cell_volume() * static_cast<double>(box.size());
+  const double energy = box.least_kinetic_energy() + std::abs(hamiltonian.coupling.value()) / volume;
   for (int axis = 0; axis < box.dims; ++axis) {
-    if (minima.on_faces[axis] > minima.overall + 1e-6 * energy) continue;
+    if (minima.on_faces[axis] > minima.overall + 1e-6 * box.least_kinetic_energy()) continue;
     // A magnetic field can hold a cloud where V is flat. A rotating frame does not.
     const Hamiltonian trap{.potential = hamiltonian.potential, .rotation = hamiltonian.rotation};
     if (classify_seam(trap, box, axis, energy) != Seam::broken) continue;
@@ -70,10 +76,15 @@ Failure check_stationary_state(Operators& operators, const Observables& state, c
   const Box& box = operators.box();
   for (int axis = 0; axis < box.dims; ++axis) {
     if (state.edge[axis] <= stationary_edge || allowed.contains(Check::edge)) continue;
-    if (classify_seam(operators.hamiltonian(), box, axis, state.energy_scale) != Seam::broken) continue;
+    const Seam seam = classify_seam(operators.hamiltonian(), box, axis, state.energy_scale);
+    // A gas that fills a ring is about as dense at the edge as anywhere. One that leaks from a trap is not.
+    const bool leaks = seam == Seam::flat && state.edge[axis] < edge_fraction(box, axis) / 2 &&
+                       operators.hamiltonian().potential.depends_on(expr::coordinate(axis));
+    if (seam != Seam::broken && !leaks) continue;
     return unless_allowed(Check::edge, allowed,
                           cat("the box cuts the cloud off: its ", axis_names[axis], " edge holds ",
-                              share(state.edge[axis], stationary_edge), "; ", longer_box(axis)));
+                              share(state.edge[axis], stationary_edge), "; ", longer_box(axis),
+                              leaks ? ", or a deeper trap if the cloud overflows it" : ""));
   }
   const auto axis = std::ranges::max({0, 1, 2}, {}, [&](int other) { return state.tail[other]; });
   if (state.tail[axis] <= stationary_tail) return std::nullopt;
@@ -104,6 +115,7 @@ Failure RunMonitor::check(const Observables& now) {
   for (int axis = 0; axis < grid_.dims && !failure; ++axis) failure = check_edge(now, axis);
   // Too long a step also fills the tail and the edge, so the drift is named beside those.
   const Failure drift = check_energy(now);
+  only_drifted_ = drift && !failure;
   if (drift) failure = failure ? cat(*drift, ". Also, ", *failure) : drift;
   if (failure) failure = cat("at t = ", grid_.units.show(now.time, dimension::time), ", ", *failure);
   return failure;
@@ -122,7 +134,8 @@ Failure RunMonitor::check_tail(const Observables& now, int axis) const {
 
 Failure RunMonitor::check_edge(const Observables& now, int axis) {
   // A rough start sheds fast atoms, which reach any edge. A phase step or a bare vortex sheds less than this.
-  const double shed = std::sqrt(start_.tail.x + start_.tail.y + start_.tail.z);
+  const double tails = start_.tail.x + start_.tail.y + start_.tail.z;
+  const double shed = std::min(std::sqrt(tails), std::max(most_shed, tails / 2));
   const double limit = growing_share + swing * start_.edge[axis] + shed;
   if (now.edge[axis] <= limit || periodic_[axis] || settings_.allowed.contains(Check::edge))
     return std::nullopt;
@@ -142,11 +155,14 @@ Failure RunMonitor::check_energy(const Observables& now) const {
   const double drift = std::abs(now.energy() - start_.energy()) / start_.energy_scale;
   if (settings_.imaginary || hamiltonian_.depends_on_time() || !(drift > energy_drift)) return std::nullopt;
   const double stable = 0.5 * pi / grid_.greatest_kinetic_energy();
-  return unless_allowed(Check::energy, settings_.allowed,
-                        cat("the energy drifted by ", rounded(drift, 2), " of its scale (the limit is ",
-                            energy_drift, "); use a shorter step, such as --dt ",
-                            grid_.units.as_option(std::min(settings_.dt / 4, stable), dimension::time),
-                            settings_.single_precision ? ", or --precision double" : ""));
+  const std::string shorter = cat("a shorter step, such as --dt ",
+                                  grid_.units.as_option(std::min(settings_.dt / 4, stable), dimension::time));
+  return unless_allowed(
+      Check::energy, settings_.allowed,
+      cat("the energy drifted by ", rounded(drift, 2), " of its scale (the limit is ", energy_drift,
+          "); use ",
+          settings_.single_precision ? "--precision double for a run of so many steps, or else " : "",
+          shorter));
 }
 
 }  // namespace coldfield::gpe

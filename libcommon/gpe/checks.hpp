@@ -40,6 +40,8 @@ class RunMonitor {
   RunMonitor(Hamiltonian hamiltonian, Grid grid, const Observables& start, Settings settings);
 
   Failure check(const Observables& now);
+  // Whether the last check failed on the energy alone, which a shorter step cures.
+  bool only_drifted() const { return only_drifted_; }
 
  private:
   Failure check_tail(const Observables& now, int axis) const;
@@ -51,6 +53,7 @@ class RunMonitor {
   Observables start_;
   Settings settings_;
   Triple<bool> periodic_{};
+  bool only_drifted_ = false;
 };
 
 }  // namespace coldfield::gpe

@@ -19,7 +19,8 @@ Evolution::Evolution(const Hamiltonian& hamiltonian, const Grid& grid, Device de
       start_(measure_start()),
       timeline_(settings_.duration,
                 settings_.dt ? *settings_.dt
-                             : default_step(operators_, start_, settings_.duration, settings_.order),
+                             : settings_.step_share *
+                                   default_step(operators_, start_, settings_.duration, settings_.order),
                 !settings_.dt, settings_.frames, settings_.records) {
   if (settings_.imaginary) {
     method_ = "imaginary time";
@@ -68,7 +69,9 @@ std::vector<History> Evolution::run(const Listener& listener) {
     const auto state =
         observer_.measure(wave_.view(), settings_.start_time + (settings_.imaginary ? 0 : elapsed));
     for (std::size_t member = 0; member < state.size(); ++member) {
-      if (!histories[member].failure) histories[member].failure = monitors[member].check(state[member]);
+      if (histories[member].failure) continue;
+      histories[member].failure = monitors[member].check(state[member]);
+      histories[member].needs_shorter_step = monitors[member].only_drifted() && !single;
     }
     const bool all_failed =
         std::ranges::all_of(histories, [](const History& history) { return history.failure.has_value(); });

@@ -15,6 +15,7 @@ struct EvolutionSettings {
   double start_time = 0;
   double duration = 0;
   std::optional<double> dt;
+  double step_share = 1;  // of the default step
   int order = 2;
   bool imaginary = false;
   Index frames = 0;
@@ -29,6 +30,7 @@ struct History {
   std::vector<Observables> records;
   std::vector<double> elapsed;  // real or imaginary time, beside each record
   Failure failure;
+  bool needs_shorter_step = false;
 };
 
 class Evolution {

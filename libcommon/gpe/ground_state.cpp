@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 
 #include "core/text.hpp"
 #include "gpe/initial_state.hpp"
@@ -16,14 +17,15 @@ constexpr double race_tolerance = 1e-5;
 constexpr double race_tail = 1e-6;
 constexpr Index race_iterations = 1000;
 constexpr Index coarse_iterations = 300;
+constexpr int most_rounds = 20;
 
 // The grid, halved again and again. The coarsest comes first.
-std::vector<Box> levels_of(const Box& grid) {
+std::vector<Box> levels_of(const Box& grid, Index least_points) {
   std::vector<Box> levels{grid};
   for (;;) {
     Box coarser = levels.front();
     for (int axis = 0; axis < grid.dims; ++axis) {
-      if (coarser.points[axis] >= 2 * coarsest_points)
+      if (coarser.points[axis] >= 2 * least_points)
         coarser.points[axis] = next_fast_size(coarser.points[axis] / 2);
     }
     if (coarser.points == levels.front().points) return levels;
@@ -54,21 +56,20 @@ class Search {
         device_(device),
         settings_(settings),
         // An attractive cloud can fall into the wrong minimum on a grid that is too coarse.
-        levels_(attracts() ? std::vector<Box>{grid} : levels_of(grid)),
+        levels_(levels_of(grid, attracts() ? Grid::max_axis_points : coarsest_points)),
         operators_(hamiltonian, grid, device) {
     operators_.require_finite(0, grid.units);
   }
 
   StationaryState run(Buffer<Complex> start) {
     if (!settings_.keep_start) result_.failure = check_confinement(operators_, settings_.allowed);
-    if (!result_.failure) {
-      if (!settings_.keep_start)
-        start = hamiltonian_.has_gauge() ? best_of_several(start) : cloud(start, finest());
-      Minimiser minimiser(operators_, std::move(start));
-      if (settings_.pin_phase) minimiser.pin_phase();
-      result_.descent =
-          minimiser.run(settings_.tolerance, settings_.max_iterations, report("the full grid")).front();
-      start = minimiser.take_state();
+    if (settings_.pin_phase) {
+      start = minimised(std::move(start), true, settings_.max_iterations);
+    } else if (settings_.keep_start) {
+      start = relaxed_start(start);
+    } else if (!result_.failure) {
+      start = hamiltonian_.has_gauge() ? best_of_several(start) : cloud(start, finest());
+      start = minimised(std::move(start), false, settings_.max_iterations);
     }
     start = start.move_to(device_);
     result_.observables = Observer(operators_).measure({start.data()}, 0).front();
@@ -86,10 +87,16 @@ class Search {
   }
 
  private:
+  struct Start {
+    enum Pattern : std::uint8_t { given, lattice, winding, random } pattern;
+    Index count;
+
+    auto operator<=>(const Start&) const = default;
+  };
   struct Candidate {
     Buffer<Complex> psi;
     double energy = HUGE_VAL;
-    Index vortices = -1;
+    Start start{};
   };
 
   bool attracts() const { return hamiltonian_.coupling.value() < 0; }
@@ -156,68 +163,104 @@ class Search {
     return std::max({tail.x, tail.y, tail.z}) < race_tail;
   }
 
-  // Relaxes the candidates, as many at once as the device gains from, and keeps the lowest.
-  void race(std::size_t level, Index count, const std::function<Candidate(Index)>& make, Candidate& best) {
+  // Relaxes the starts, as many at once as the device gains from, and keeps the lowest.
+  void race(std::size_t level, const std::vector<Start>& starts,
+            const std::function<Buffer<Complex>(const Start&)>& make, Candidate& best) {
     const Index size = levels_[level].size();
     const Index together = std::max<Index>(points_that_fill(device_) / size, 1);
-    for (Index first = 0; first < count; first += together) {
+    for (Index first = 0; first < std::ssize(starts); first += together) {
+      const Index count = std::min(together, std::ssize(starts) - first);
       Hamiltonian batch = hamiltonian_;
-      batch.members.resize(std::min(together, count - first));
-      Buffer<Complex> psi(Device::cpu, size * std::ssize(batch.members));
-      std::vector<Index> vortices;
-      for (Index i = 0; i < std::ssize(batch.members); ++i) {
-        const Candidate candidate = make(first + i);
-        candidate.psi.download(&psi[i * size]);
-        vortices.push_back(candidate.vortices);
-      }
+      batch.members.resize(count);
+      Buffer<Complex> psi(Device::cpu, size * count);
+      for (Index i = 0; i < count; ++i) make(starts[first + i]).download(&psi[i * size]);
       Operators operators(batch, levels_[level], device_);
       Minimiser minimiser(operators, std::move(psi));
       const auto descents = minimiser.run(std::max(race_tolerance, settings_.tolerance),
                                           std::min(race_iterations, settings_.max_iterations),
                                           report(cat("start ", result_.start_energies.size() + 1)));
       psi = minimiser.take_state().move_to(Device::cpu);
-      for (Index i = 0; i < std::ssize(descents); ++i) {
+      for (Index i = 0; i < count; ++i) {
         result_.start_energies.push_back(descents[i].energy);
         if (!best.psi.empty() && !(descents[i].energy < best.energy - 1e-8 * descents[i].scale)) continue;
         best = {Buffer<Complex>(Device::cpu, psi.span().subspan(i * size, size)), descents[i].energy,
-                vortices[i]};
+                starts[first + i]};
       }
     }
   }
 
-  Buffer<Complex> best_of_several(const Buffer<Complex>& start) {
-    std::size_t level = 0;
-    TrialStates trials = trials_on(level, start);
-    while (level < finest() && !resolves(level, trials)) trials = trials_on(++level, start);
+  // The given state, vortex counts on either side of the expected one, a ring's windings, and random fields.
+  std::vector<Start> first_starts(const TrialStates& trials, Index apart) const {
+    std::vector<Start> starts{{Start::given, 0}};
+    const Index windings = trials.has_hole() ? 2 : 0;
+    for (Index i = 0; i < windings; ++i) starts.push_back({Start::winding, trials.lower_winding() + i});
+    const Index lattices = trials.is_threaded() ? settings_.starts - 2 - windings : 0;
+    const Index fewest = std::max<Index>(trials.expected_vortices() - (lattices - 1) / 2 * apart, 0);
+    for (Index i = 0; i < lattices; ++i) starts.push_back({Start::lattice, fewest + i * apart});
+    for (Index i = 0; i < settings_.starts; ++i) starts.push_back({Start::random, i});
+    starts.resize(settings_.starts);
+    return starts;
+  }
 
-    // Vortex counts on either side of the expected one, and further on while an outermost one wins.
-    const Index lattices = trials.is_threaded() ? std::max<Index>(settings_.starts - 2, 0) : 0;
+  Buffer<Complex> best_of_several(const Buffer<Complex>& given) {
+    std::size_t level = 0;
+    TrialStates trials = trials_on(level, given);
+    while (level < finest() && !resolves(level, trials)) trials = trials_on(++level, given);
+    const auto make = [&](const Start& start) {
+      if (start.pattern == Start::lattice)
+        return trials.with_vortices(start.count, settings_.seed + start.count);
+      if (start.pattern == Start::random)
+        return trials.with_random_phase(2 * settings_.seed + start.count + 1);
+      Buffer<Complex> psi = start.pattern == Start::winding
+                                ? trials.with_winding(start.count)
+                                : decimated(given, levels_.back(), levels_[level]);
+      add_noise(psi.span(), 0.02, settings_.seed);
+      return psi;
+    };
+
     const Index apart =
         std::max<Index>(std::lround(std::sqrt(static_cast<double>(trials.expected_vortices())) / 4), 1);
-    Index fewest = std::max<Index>(trials.expected_vortices() - (lattices - 1) / 2 * apart, 0);
-    Index most = fewest + (lattices - 1) * apart;
-    const auto lattice = [&](Index count) {
-      return Candidate{trials.with_vortices(count, settings_.seed + count), HUGE_VAL, count};
-    };
+    std::vector<Start> round = first_starts(trials, apart);
+    std::set<Start> tried(round.begin(), round.end());
     Candidate best;
-    race(
-        level, settings_.starts,
-        [&](Index i) -> Candidate {
-          if (i > lattices) return {trials.with_random_phase(2 * settings_.seed + i)};
-          if (i > 0) return lattice(fewest + (i - 1) * apart);
-          Candidate given{decimated(start, levels_.back(), levels_[level])};
-          add_noise(given.psi.span(), 0.02, settings_.seed);
-          return given;
-        },
-        best);
-    for (int round = 0; round < 10 && lattices > 1; ++round) {
-      const bool fewer = best.vortices == fewest && fewest >= apart;
-      if (!fewer && best.vortices != most) break;
-      const Index count = fewer ? std::min<Index>(3, fewest / apart) : 3;
-      const Index first = fewer ? fewest -= count * apart : std::exchange(most, most + count * apart) + apart;
-      race(level, count, [&](Index i) { return lattice(first + i * apart); }, best);
+    for (int rounds = 0; rounds < most_rounds && !round.empty(); ++rounds) {
+      race(level, std::exchange(round, {}), make, best);
+      // The winner's neighbours go next, until it has beaten them all.
+      if (best.start.pattern != Start::lattice && best.start.pattern != Start::winding) break;
+      for (const Index change : {Index{-1}, Index{1}, -apart, apart}) {
+        const Start next{best.start.pattern, best.start.count + change};
+        if ((next.count >= 0 || next.pattern == Start::winding) && tried.insert(next).second)
+          round.push_back(next);
+      }
     }
     return refined(hamiltonian_, best.psi.move_to(device_), level, finest(), 3 * race_iterations);
+  }
+
+  Buffer<Complex> minimised(Buffer<Complex> psi, bool pinned, Index iterations) {
+    Minimiser minimiser(operators_, std::move(psi));
+    if (pinned) minimiser.pin_phase();
+    result_.descent = minimiser.run(settings_.tolerance, iterations, report("the full grid")).front();
+    return minimiser.take_state();
+  }
+
+  // An excited state is a saddle, which the grid's own asymmetry can push a free search off: a triple vortex
+  // splits and leaves. So if the start's phase is that of a stationary state, as far as the grid can tell,
+  // a free search must end at that state's energy.
+  Buffer<Complex> relaxed_start(const Buffer<Complex>& start) {
+    const Index most = settings_.max_iterations;
+    Buffer<Complex> pinned = minimised(start.copy_to(device_), true, std::min(race_iterations, most));
+    const Descent held = result_.descent;
+    const Triple<double> tail = Observer(operators_).measure({pinned.data()}, 0).front().tail;
+    pinned = minimised(std::move(pinned), false, 0).move_to(Device::cpu);
+    const double grid_error = 30 * std::sqrt(tail.x + tail.y + tail.z) + 10 * held.tolerance;
+    if (!has_converged(held) || result_.descent.residual > std::min(grid_error, 0.03)) {
+      return minimised(start.copy_to(device_), false, most);
+    }
+    const double reach = std::max(10 * square(result_.descent.residual), 1e-12) * held.scale;
+    Buffer<Complex> free = minimised(pinned.copy_to(device_), false, most);
+    if (has_converged(result_.descent) && result_.descent.energy > held.energy - reach) return free;
+    result_.descent = held;
+    return pinned;
   }
 
   const Hamiltonian& hamiltonian_;

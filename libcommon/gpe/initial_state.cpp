@@ -50,10 +50,12 @@ Expression thomas_fermi_amplitude(const Hamiltonian& hamiltonian, const Grid& gr
   const double volume = grid.cell_volume();
   const double least = std::ranges::min(v.span());
   double mu = least + g / volume;
-  for (double change = mu - least; change > 1e-10 * (mu - least); mu -= change) {
+  double change = mu - least;
+  while (change > 1e-10 * (mu - least)) {
     const double excess =
         ordered_sum(v.size(), [&](Index i) { return std::max(mu - v[i], 0.0); }) - g / volume;
     change = excess / ordered_sum(v.size(), [&](Index i) { return v[i] < mu ? 1.0 : 0.0; });
+    mu -= change;
   }
   // A slope F heals over the energy (F^2/2)^(1/3). That is F ~ 2 (mu - V_min)/R in a trap of radius R.
   const double filled = ordered_sum(v.size(), [&](Index i) { return v[i] < mu ? volume : 0.0; });

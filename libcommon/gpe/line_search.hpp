@@ -43,10 +43,11 @@ struct EnergyAlongLine {
     double low_slope = along(0);
     double high = 1.0 / 512;
     double high_slope = along(high);
-    for (; high_slope < 0; high_slope = along(high *= 4)) {
+    while (high_slope < 0) {
       if (high >= longest_turn) return high * unit;
       low = high;
       low_slope = high_slope;
+      high_slope = along(high *= 4);
     }
     double turn = low;
     for (int iteration = 0; iteration < 5 && low_slope < high_slope; ++iteration) {

@@ -42,7 +42,7 @@ struct SumPositions {
         {n, n * n, n * v, n * v * v, gauge_moments == nullptr ? 0 : n * gauge_moments[point.index]}};
     for (int axis = 0; axis < 3; ++axis) {
       const Index i = point.at[axis];
-      const Index band = std::max(box.points[axis] / edge_divisor, Index{1});
+      const Index band = edge_points(box.points[axis]);
       const double x = 0.5 * static_cast<double>(2 * i - box.points[axis]) * spacing[axis];
       sums[first + axis] = n * x;
       sums[second + axis] = n * x * x;

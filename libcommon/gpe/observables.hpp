@@ -12,8 +12,8 @@ namespace coldfield::gpe {
 
 // The spectral tail is the modes above this share of an axis's largest wave number.
 constexpr double tail_start = 0.8;
-// The edge is this share of an axis at either end, and at least one point.
-constexpr Index edge_divisor = 32;
+// The points at either end of an axis that count as its edge.
+COLDFIELD_HD Index edge_points(Index points) { return points < 32 ? 1 : points / 32; }
 
 // Of one member, in kernel units. All but the norm are those of the normalised state.
 struct Observables {

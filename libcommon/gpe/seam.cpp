@@ -4,11 +4,12 @@
 #include <cmath>
 
 #include "expr/sampler.hpp"
+#include "gpe/observables.hpp"
 
 namespace coldfield::gpe {
 namespace {
 
-Seam classify_field(const Expression& field, const Box& box, int axis, double tolerance) {
+Seam classify_field(const Expression& field, const Box& box, int axis, double least_tolerance) {
   const Op x = expr::coordinate(axis);
   if (!field.depends_on(x)) return Seam::flat;
   // All points along the axis, on a few lines.
@@ -24,6 +25,8 @@ Seam classify_field(const Expression& field, const Box& box, int axis, double to
   const Buffer<double> next_box = sample(field.substitute(x, Expression(x) + box.length[axis]));
   const Buffer<double> arrays = sample(field - field.substitute(Op::array, 0.0));
 
+  const auto [low, high] = std::ranges::minmax(here.span());
+  const double tolerance = least_tolerance + 1e-4 * (high - low);
   const Shape shape = lines.shape();
   const Index n = shape.points[axis];
   const Index stride = shape.stride(axis);
@@ -35,9 +38,10 @@ Seam classify_field(const Expression& field, const Box& box, int axis, double to
     for (Index i = 0; i < n; ++i) {
       const Index index = start + i * stride;
       const bool same = std::abs(next_box[index] - here[index]) <= tolerance;
-      if (!same && i <= std::max<Index>(n / 32, 1)) return Seam::broken;
+      if (!same && i <= edge_points(n)) return Seam::broken;
       repeats = repeats && same;
-      varies_at_edge = varies_at_edge || (i <= n / 8 && std::abs(here[index] - here[start]) > tolerance);
+      varies_at_edge =
+          varies_at_edge || (i <= edge_points(n) && std::abs(here[index] - here[start]) > tolerance);
     }
   }
   return repeats && varies_at_edge ? Seam::repeating : Seam::flat;

@@ -1,6 +1,7 @@
 #include "gpe/step_size.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <set>
 
@@ -10,8 +11,8 @@ namespace coldfield::gpe {
 namespace {
 
 constexpr double stable_phase = 0.6 * pi;
-constexpr int probe_count = 32;
-constexpr Index most_probe_times = 4096;
+constexpr int probe_count = 16;
+constexpr Index probe_times = 65536;
 
 // The phase that the state's typical energy may turn in a step.
 double accurate_phase(int order) { return order == 2 ? 0.025 : 0.2; }
@@ -38,46 +39,55 @@ std::vector<Expression> probes(const Hamiltonian& hamiltonian, const Box& box, c
   return found;
 }
 
-struct Change {
-  double range = 0;       // of a probe over the run
-  double mean_error = 0;  // of drawing a straight line through it over each step
-};
-
-Change probe_change(const std::vector<Expression>& energies, double start, double duration, double dt) {
-  const double steps = std::ceil(duration / dt);
-  const Index count = static_cast<Index>(std::clamp<double>(steps, 2, most_probe_times));
-  const Box times{1, {count, 1, 1}, {duration - dt, 0, 0}};
-  const Expression now = Expression(Op::x) + (start + (duration - dt) / 2);
-  constexpr double inside = 0.381966;  // irrational, so that no periodic drive hides between the samples
-  Change change;
-  for (const Expression& energy : energies) {
-    const auto sample = [&](double offset) {
-      return expr::Sampler(energy.substitute(Op::t, now + offset * dt), times, Device::cpu).sample(0);
-    };
-    const Buffer<double> first = sample(0);
-    const Buffer<double> middle = sample(inside);
-    const Buffer<double> last = sample(1);
-    double error = 0;
-    for (Index i = 0; i < count; ++i)
-      error += std::abs(middle[i] - (1 - inside) * first[i] - inside * last[i]);
-    const auto [low, high] = std::ranges::minmax(middle.span());
-    if (!std::isfinite(error)) continue;  // a singular point between the grid's
-    change = {std::max(change.range, high - low),
-              std::max(change.mean_error, error / static_cast<double>(count))};
-  }
-  return change;
+// Samples a probe at `count` evenly spaced times, the first at `start`.
+Buffer<double> sample_times(const Expression& energy, double start, double apart, Index count) {
+  const double length = apart * static_cast<double>(count);
+  const Expression now = Expression(Op::x) + (start + length / 2);
+  return expr::Sampler(energy.substitute(Op::t, now), {1, {count, 1, 1}, {length, 0, 0}}, Device::cpu)
+      .sample(0);
 }
 
-// Shortens the step for the energies that a changing Hamiltonian reaches, and for how fast it changes.
-double resolve_drive(const Hamiltonian& hamiltonian, const Box& box, const Observables& state,
-                     double duration, int order, double dt) {
-  const auto energies = probes(hamiltonian, box, state);
-  for (int halvings = 0; halvings < 30; ++halvings, dt /= 2) {
-    const Change change = probe_change(energies, state.time, duration, dt);
-    // A sine passes the first test with 60 steps in a period. A jump never does, but it passes the second.
-    const bool resolved = change.mean_error <= (order == 2 ? 4e-4 : 4e-3) * change.range ||
-                          change.mean_error * duration <= 1e-5;
-    if (resolved && dt * change.range <= 8 * accurate_phase(order)) break;
+// A straight line over a step misses a curve by curvature dt^2/8. Either that is a small share of the probe's
+// range, which gives a sine 60 steps in a period, or the phase error of the whole run is small.
+double step_for_curvature(double largest, double integral, double range, int order) {
+  const double share = order == 2 ? 7e-4 : 7e-3;
+  return std::sqrt(8 * std::max(share * range / largest, 1e-3 / integral));
+}
+
+// Shortens the step for the energies that a probe reaches, and for how fast it changes.
+double resolve_probe(const Expression& energy, double start, double duration, int order, double dt) {
+  const double apart = duration / probe_times;
+  const Buffer<double> values = sample_times(energy, start, apart, probe_times);
+  const auto [low, high] = std::ranges::minmax(values.span());
+  if (!std::isfinite(high - low) || high == low)
+    return dt;  // not finite: a singular point between the grid's
+  dt = std::min(dt, 8 * accurate_phase(order) / (high - low));
+
+  const auto limit_by_curvature = [&](Index count, double distance, const auto& second_difference) {
+    double largest = 0;
+    double total = 0;
+    for (Index i = 0; i < count; ++i) {
+      const double curvature = std::abs(second_difference(i)) / square(distance);
+      largest = std::max(largest, curvature);
+      total += curvature * duration / static_cast<double>(count);
+    }
+    if (total > 0) dt = std::min(dt, step_for_curvature(largest, total, high - low, order));
+  };
+  limit_by_curvature(probe_times - 2, apart,
+                     [&](Index i) { return values[i] - 2 * values[i + 1] + values[i + 2]; });
+  // A sudden switch is mistimed by up to half a step.
+  for (Index i = 2; i + 1 < probe_times; ++i) {
+    const auto change = [&](Index at) { return std::abs(values[at] - values[at - 1]); };
+    if (change(i) > 10 * (change(i - 1) + change(i + 1))) dt = std::min(dt, 4e-3 / change(i));
+  }
+  // In a long run, a fast drive can hide between those samples.
+  if (dt < apart) {
+    constexpr Index count = 256;
+    const auto shifted = [&](double by) {
+      return sample_times(energy, start + by, duration / (count + pi), count);
+    };
+    const std::array three{shifted(0), shifted(dt / pi), shifted(2 * dt / pi)};
+    limit_by_curvature(count, dt / pi, [&](Index i) { return three[0][i] - 2 * three[1][i] + three[2][i]; });
   }
   return dt;
 }
@@ -94,7 +104,9 @@ double default_step(Operators& operators, const std::vector<Observables>& start,
   if (!hamiltonian.depends_on_time()) return dt;
   const auto [low, high] = std::ranges::minmax_element(hamiltonian.members);
   for (const Index member : std::set{low - hamiltonian.members.begin(), high - hamiltonian.members.begin()}) {
-    dt = resolve_drive(hamiltonian.member(member), operators.box(), start[member], duration, order, dt);
+    for (const Expression& energy : probes(hamiltonian.member(member), operators.box(), start[member])) {
+      dt = resolve_probe(energy, start[member].time, duration, order, dt);
+    }
   }
   return dt;
 }

@@ -8,7 +8,8 @@ namespace coldfield::gpe {
 namespace {
 
 // Steps in one graph. The pointwise factor is split between two blocks, at the cost of one more pass.
-constexpr Index block_steps = 256;
+// In 1D a kernel does many steps, so its graph can hold more.
+Index block_steps(int dims) { return dims == 1 ? 2048 : 256; }
 
 }  // namespace
 
@@ -36,7 +37,7 @@ Stepper::Stepper(Operators& operators, std::unique_ptr<Executor> executor, int o
 
 void Stepper::advance(Index steps) {
   for (const Index end = steps_done_ + steps; steps_done_ < end;) {
-    const Index count = std::min(block_steps, end - steps_done_);
+    const Index count = std::min(block_steps(splitting_.dims), end - steps_done_);
     const bool odd = steps_done_ % 2 == 1;
     auto& block = blocks_[{count, odd}];
     if (block.first.empty()) block.first = schedule(splitting_, dt_, count, odd);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numbers>
+#include <tuple>
 
 #include "core/phase.hpp"
 #include "expr/sampler.hpp"
@@ -27,7 +28,7 @@ std::vector<Complex> compact_patch(Index count) {
       for (int column = -reach; column <= reach; ++column)
         sites.push_back(Complex{column + row / 2.0, row * height} - center);
     }
-    std::ranges::stable_sort(sites, {}, abs2<double>);
+    std::ranges::sort(sites, {}, [](Complex site) { return std::tuple(abs2(site), site.re, site.im); });
     sites.resize(count);
     double moment = 0;
     for (const Complex site : sites) moment += abs2(site);
@@ -47,6 +48,7 @@ TrialStates::TrialStates(const Hamiltonian& hamiltonian, const Box& box, Buffer<
   for (int axis = 0; axis < 3; ++axis)
     field[axis] = expr::Sampler(hamiltonian.shift(axis), box, Device::cpu).sample(0);
   measure_cloud(field);
+  if (box.dims > 1) measure_ring(field);
   add_gauge_phase(field);
 }
 
@@ -79,6 +81,38 @@ void TrialStates::measure_cloud(const Field& field) {
     center_[axis] = (high[axis] + low[axis]) / 2;
     radius_[axis] = (high[axis] - low[axis] + box_.spacing(axis)) / 2;
   }
+}
+
+// <(l/r - A_theta)^2> is least at l = <A_theta/r>/<1/r^2>, also when the flux passes only through the hole.
+void TrialStates::measure_ring(const Field& field) {
+  double flow = 0;
+  double stiffness = 0;
+  double peak = 0;
+  double on_axis = 0;
+  for (Index i = 0; i < cloud_.size(); ++i) {
+    const Triple<double> position = box_.position(box_.shape().point(i).at);
+    const Complex offset{position.x - center_.x, position.y - center_.y};
+    const double density = abs2(cloud_[i]);
+    peak = std::max(peak, density);
+    if (abs2(offset) < square(box_.spacing(0)) + square(box_.spacing(1))) {
+      on_axis = std::max(on_axis, density);
+      continue;
+    }
+    flow += density * (offset.re * field[1][i] - offset.im * field[0][i]) / abs2(offset);
+    stiffness += density / abs2(offset);
+  }
+  has_hole_ = on_axis < 0.1 * peak;
+  if (has_hole_) lower_winding_ = static_cast<Index>(std::floor(flow / stiffness));
+}
+
+Buffer<Complex> TrialStates::with_winding(Index winding) const {
+  Buffer<Complex> psi = cloud_.copy_to(Device::cpu);
+  for (Index i = 0; i < psi.size(); ++i) {
+    const Triple<double> position = box_.position(box_.shape().point(i).at);
+    psi[i] = psi[i] * unit_phase(static_cast<double>(winding) *
+                                 std::atan2(position.y - center_.y, position.x - center_.x));
+  }
+  return psi;
 }
 
 // exp(i integral of A) along straight lines from the centre turns any gauge into the symmetric one.

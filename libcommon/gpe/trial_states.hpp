@@ -22,6 +22,12 @@ class TrialStates {
   // About how many vortices the ground state holds.
   Index expected_vortices() const;
 
+  // Whether the cloud is a ring about z. Its best winding is then near this one or the next.
+  bool has_hole() const { return has_hole_; }
+  Index lower_winding() const { return lower_winding_; }
+
+  // That winding about the hole.
+  Buffer<Complex> with_winding(Index winding) const;
   // The most compact patch of a triangular lattice with that many vortices along z.
   Buffer<Complex> with_vortices(Index count, std::uint64_t seed) const;
   // A smooth random field, whose vortices lie any way that a field may ask for.
@@ -31,12 +37,15 @@ class TrialStates {
   using Field = std::array<Buffer<double>, 3>;
 
   void measure_cloud(const Field& field);
+  void measure_ring(const Field& field);
   void add_gauge_phase(const Field& field);
 
   Box box_;
   Buffer<Complex> cloud_;
   Triple<double> center_{};
   Triple<double> radius_{};
+  bool has_hole_ = false;
+  Index lower_winding_ = 0;
   double mean_bz_ = 0;
   double rms_b_ = 0;
 };

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import h5py
 import numpy as np
-from evolve_runs import baseline, call, has_gpu, last, points, prepare, step_size
+from evolve_runs import baseline, call, has_gpu, last, prepare, step_size
 
 GRIDS = {
     "table": "256x256 512x512 1024x1024 2048x2048 4096x4096 64x64x64 128x128x128 256x256x256 512x512x512",
@@ -38,7 +38,7 @@ def evolve(folder, grid, steps, options):
 def microseconds(folder, grid, guess, options="--device gpu -o run.h5"):
     """For a step: the difference between a short run and one that lasts up to 0.4 s more."""
     first = 100 if "cpu" in options else 1000
-    more = 200 * math.ceil(min(4e5 / guess, 1e5) / 200)
+    more = 200 * math.ceil(min(4e5 / guess, 2e4 if "single" in grid else 2e5) / 200)
     short, long = (evolve(folder, grid, steps, options).working for steps in (first, first + more))
     return (long - short) / more * 1e6
 
@@ -136,9 +136,8 @@ def accuracy(work):
     print("\n| order | dt | error | stepping, s |")
     for order, dt in [(2, 1.6e-3), (2, 1e-4), (4, 2e-2), (4, 5e-3)]:
         seconds, psi = run(order, dt)
-        print(
-            f"| {order} | {dt:g} | {np.linalg.norm(psi - exact) / np.linalg.norm(exact):.1e} | {seconds:.3f} |"
-        )
+        error = np.linalg.norm(psi - exact) / np.linalg.norm(exact)
+        print(f"| {order} | {dt:g} | {error:.1e} | {seconds:.3f} |")
 
 
 def main():

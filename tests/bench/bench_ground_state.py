@@ -1,7 +1,7 @@
 """Times evolve --ground-state beside the best imaginary-time schedule on plain cuFFT.
 
 The number of imaginary steps does not depend on the resolution, so it is counted on a small grid on the CPU,
-with evolve's second-order steps. Each is then charged as one plain real-time step, which is less than it costs.
+with evolve's second-order steps. Each is charged as one plain real-time step, less than it costs.
 
 bench_ground_state.py [STEPS STEPS]   to give the two counts from an earlier run
 """
@@ -41,7 +41,7 @@ def trapped_steps(work):
 
 
 def rotating_steps(work):
-    """A lower bound: until the energy settles at dt = 0.05, with nothing for the smaller steps that must follow."""
+    """A lower bound: until the energy settles at dt = 0.05, before the smaller steps that must follow."""
     prepare(work, "112x112", **ROTATING)
     relax(work, "start.h5", 0.05, 40000, 400)
     with h5py.File(work / "relaxed.h5") as file:
@@ -72,7 +72,7 @@ def main():
             plain = steps * baseline(grid)[0] * 1e-6
             prepare(work, grid, **problem)
             # The energy's error goes as the square of the residual.
-            for options in ("", "--tolerance 1e-5"):
+            for options in ("", "--tolerance 1e-5", "--tolerance 1e-5 --starts 1")[: 2 + number]:
                 wall, ours, energy = search(work, options)
                 figures = (
                     f"{wall:.2f} | {ours:.4f} | {energy:.10f} | {steps} | {plain:.3f} | {plain / ours:.1f}"

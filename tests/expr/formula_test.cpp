@@ -53,6 +53,16 @@ TEST(Formula, ErrorsPointAtTheirColumn) {
     EXPECT_TRUE(fails_with(entry.second, [&] { parse(entry.first, plain); })) << entry.first;
 }
 
+TEST(Formula, ExponentialIsWithinRounding) {
+  for (int i = -70000; i <= 70000; ++i) {
+    const double a = i * (i % 2 == 0 ? 0.0101 : 1.1e-5);
+    ASSERT_LT(fabsl(exponential(a) / expl(a) - 1), 2.3e-16) << a;
+  }
+  EXPECT_EQ(exponential(-1e300), 0);
+  EXPECT_EQ(exponential(710.0), HUGE_VAL);
+  EXPECT_TRUE(std::isnan(exponential(std::nan(""))));
+}
+
 TEST(Formula, HasLimits) {
   EXPECT_TRUE(fails_with("nest", [] { parse(std::string(5000, '(') + "x", plain); }));
   EXPECT_TRUE(fails_with("characters", [] { parse(std::string(200000, '1'), plain); }));
@@ -91,6 +101,8 @@ TEST(Quantity, SiOptionsNeedTheirUnits) {
   EXPECT_DOUBLE_EQ(in_si("1/50Hz", dimension::time), 0.02);
   EXPECT_DOUBLE_EQ(in_si("2Hz", dimension::energy), 2 * 6.62607015e-34);
   EXPECT_DOUBLE_EQ(in_si("3nK", dimension::energy), 3e-9 * 1.380649e-23);
+  EXPECT_TRUE(fails_with("different units", [&] { in_si("h*100Hz+30nK", dimension::energy); }));
+  EXPECT_TRUE(fails_with("not an energy", [&] { in_si("30nK*1um/1e-6", dimension::energy); }));
   EXPECT_TRUE(fails_with("5ms", [&] { in_si("0.005", dimension::time); }));
   EXPECT_TRUE(fails_with("50Hz", [&] { in_si("50Hz+3", dimension::frequency); }));
   EXPECT_TRUE(fails_with("unknown unit 'hz'", [&] { in_si("50hz", dimension::frequency); }));

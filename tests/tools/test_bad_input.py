@@ -54,6 +54,7 @@ def ready(run):
         ("gen-gauge grid.h5 --from trap.h5:/V", "which component"),
         ("init-wfc grid.h5 --expr 0", "zero norm"),
         ("init-wfc grid.h5 --gaussian 1 --center 1e4,0", "zero norm"),
+        ("init-wfc grid.h5 --gaussian 1 --momentum 0,7", "along y is beyond"),
         ("init-wfc grid.h5 --expr sqrt(x)", "NaN"),
         ("init-wfc grid.h5 --uniform --gaussian 1", "exactly one"),
         ("init-wfc grid.h5 --thomas-fermi --potential trap.h5", "positive --g"),

@@ -187,3 +187,19 @@ def test_the_devices_agree(gpu, points, potential, gauge, kernel):
     assert distance(evolved(gpu, f"{options} --kernel {kernel}"), expected[0]) < 1e-11
     for name, values in series(gpu, "run.h5").items():
         assert values == approx(expected[1][name], rel=1e-11, abs=1e-11), name
+
+
+@pytest.mark.parametrize("pulse", ["(0.507<t<0.509)", "exp(-((t-0.508)*500)^2*pi)"])
+def test_the_default_step_catches_a_short_pulse(on_device, pulse):
+    # Its impulse is 1, which adds 1/2 to the energy.
+    prepare(on_device, "64", "16", "--gaussian 1", f"--expr x^2/2+500*x*{pulse}")
+    evolved(on_device, "--time 1")
+    assert last(on_device, "run.h5")["energy"] == approx(1, abs=3e-3)
+
+
+def test_a_default_step_that_proves_too_long_is_cut(on_device):
+    prepare(on_device, "256", "24", "--gaussian 1", "--harmonic 1", g=-10)
+    assert "starts again" in on_device("evolve start.h5 --time 5 --frames 4 -o run.h5").stderr
+    energy = series(on_device, "run.h5")["energy"]
+    assert energy == approx(energy[0], rel=2e-3)
+    assert len(read(on_device, "run.h5", "frames/t")) == 4

@@ -220,7 +220,7 @@ def test_si_formulas_times_and_rotation(on_device):
         attributes(on_device, "run.h5", name)["units"] for name in ("x", "psi", "observables/mu", "frames/t")
     ]
     assert units == ["m", "m^-1", "J", "s"]
-    x, y = coordinates(on_device)
+    x, _ = coordinates(on_device)
     assert read(on_device, "gauge.h5", "Ay") == approx(
         87 * 1.6605390666e-27 * 2 * pi * 10 * x, rel=1e-12, abs=0
     )
@@ -255,7 +255,8 @@ def test_files_describe_themselves(run):
 
 def test_a_config_file_as_people_save_it(run):
     run("gen-grid --points 8,6 --length 4 -o grid.h5")
-    text = '\ufeff# my trap\r\n\r\n[trap]\r\nHarmonic = [1, 2]  # stiff\r\nexpr: x + y\r\nexpr = "max(x, 0)"\r\nno_samples = false\r\n'
+    text = "\ufeff# my trap\r\n\r\n[trap]\r\nHarmonic = [1, 2]  # stiff\r\n"
+    text += 'expr: x + y\r\nexpr = "max(x, 0)"\r\nno_samples = false\r\n'
     (run.folder / "trap.toml").write_text(text, newline="")
     run("gen-potential grid.h5 --config trap.toml -o trap.h5")
     x, y = coordinates(run)

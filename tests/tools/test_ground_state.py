@@ -1,5 +1,7 @@
 """Stationary states against independent reference values and exact results."""
 
+from itertools import pairwise
+
 import numpy as np
 import pytest
 from condensate import coordinates, distance, last, prepare, read, save, series
@@ -111,7 +113,7 @@ def test_fast_rotation_gives_feynmans_vortex_density(on_device):
     ground(on_device, "--starts 3 --tolerance 1e-5")
     psi, (x, y) = read(on_device, "ground.h5", "psi"), coordinates(on_device)
     corners = [psi, np.roll(psi, -1, 1), np.roll(psi, (-1, -1), (0, 1)), np.roll(psi, -1, 0), psi]
-    winding = sum(np.angle(b / a) for a, b in zip(corners, corners[1:], strict=False)) / (2 * np.pi)
+    winding = sum(np.angle(b / a) for a, b in pairwise(corners)) / (2 * np.pi)
     cores = (x + 1j * y)[(winding > 0.5) & (x**2 + y**2 < 36)]
     central = cores[np.argsort(abs(cores))[:7]]
     spacing = np.mean([np.sort(abs(cores - core))[1:7] for core in central])
@@ -144,3 +146,32 @@ def test_imaginary_time_reaches_the_ground_state(on_device):
     prepare(on_device, "128", "24", "--gaussian 1", "--harmonic 1", g=62.742)
     on_device("evolve start.h5 --imaginary --time 8 -o run.h5")
     assert last(on_device, "run.h5")["energy"] == approx(6.2569758, rel=1e-7)
+
+
+@pytest.mark.parametrize(("points", "winding"), [("64,64", 3), ("64,48", 2)])
+def test_keep_start_keeps_an_unstable_vortex(on_device, points, winding):
+    prepare(on_device, points, "16", f"--gaussian 1 --winding {winding}", "--harmonic 1", g=100)
+    assert ground(on_device, "--keep-start")["lz"] == approx(winding, abs=1e-4)
+
+
+def test_keep_start_lets_a_state_that_is_not_stationary_relax(on_device):
+    prepare(on_device, "64,60", "16", "--gaussian 2 --momentum 1,0", "--harmonic 1", g=20)
+    assert ground(on_device, "--keep-start")["energy"] == approx(ground(on_device)["energy"], rel=1e-12)
+
+
+FLUX = "2.3*(1-exp(-r^2))/(r^2+1e-9)"
+
+
+@pytest.mark.parametrize(
+    ("points", "torus", "gauge", "g", "winding"),
+    [("96,96", "5,5", "--rotation 0.8", 500, 21), ("64,64", "4,2", f"--ax -y*{FLUX} --ay x*{FLUX}", 100, 2)],
+)
+def test_a_ring_finds_its_best_winding(on_device, points, torus, gauge, g, winding):
+    prepare(on_device, points, "16", "--torus 4.5,1", f"--torus {torus}", gauge, g)
+    best = ground(on_device, "--starts 4")
+    assert best["lz"] == approx(winding, abs=1e-3)
+    for other in (winding - 1, winding + 1):
+        on_device(f"init-wfc grid.h5 --from ground.h5:/psi --phase ({other - winding})*theta -o other.h5")
+        options = f"--potential trap.h5 --gauge gauge.h5 --g {g} --pin-phase --allow resolution"
+        on_device(f"evolve other.h5 --ground-state {options} -o other.h5")
+        assert last(on_device, "other.h5")["energy"] > best["energy"]

@@ -8,21 +8,58 @@ TRAP = "--harmonic 1"
 SEARCH = "--ground-state"
 
 WRONG = {
-    "unconverged": (("64,64", "16", "--gaussian 1", TRAP, None, 100), f"{SEARCH} --max-iterations 2",
-                    "convergence", "--max-iterations"),
+    "unconverged": (
+        ("64,64", "16", "--gaussian 1", TRAP, None, 100),
+        f"{SEARCH} --max-iterations 2",
+        "convergence",
+        "--max-iterations",
+    ),
     "unresolved": (("24,64", "20", "--gaussian 1", TRAP, None, 500), SEARCH, "resolution", "points along x"),
     "collapsed": (("48,48", "10", "--gaussian 1", TRAP, None, -9), SEARCH, "collapse", "--g"),
     "cut off": (("64,48", "18,9", "--gaussian 1", TRAP, None, 500), SEARCH, "edge", "box along y"),
-    "lattice cut off": (("256", "12", "--gaussian 1", f"{TRAP} --lattice 9,1", None, 400), SEARCH, "edge", "--length"),
-    "spun apart": (("32,32", "12", "--gaussian 1", TRAP, "--rotation 1.05", 10), SEARCH, "confinement", "--rotation"),
-    "spun flat": (("32,32", "12", "--gaussian 1", TRAP, "--rotation 1", 10), SEARCH, "confinement", "--rotation"),
+    "lattice cut off": (
+        ("256", "12", "--gaussian 1", f"{TRAP} --lattice 9,1", None, 400),
+        SEARCH,
+        "edge",
+        "--length",
+    ),
+    "overflows a beam": (("120", "30", "--gaussian 1", "--beam -10,3", None, 60), SEARCH, "edge", "deeper"),
+    "overflows a box": (("64", "12", "--uniform", "--box 10,height=20", None, 250), SEARCH, "edge", "deeper"),
+    "rough, and expands": (
+        ("192", "24", "--thomas-fermi --phase pi*(x>0.01)", TRAP, None, 50),
+        "--potential none --time 2.7",
+        "edge",
+        "--length",
+    ),
+    "spun apart": (
+        ("32,32", "12", "--gaussian 1", TRAP, "--rotation 1.05", 10),
+        SEARCH,
+        "confinement",
+        "--rotation",
+    ),
+    "spun flat": (
+        ("32,32", "12", "--gaussian 1", TRAP, "--rotation 1", 10),
+        SEARCH,
+        "confinement",
+        "--rotation",
+    ),
     "downhill": (("64", "12", "--gaussian 1", "--expr x", None, 1), SEARCH, "confinement", "gen-potential"),
     "expands to the edge": (("64,64", "14", "--gaussian 1", None, None, 10), "--time 4", "edge", "--length"),
     "swings to the edge": (("128", "14", "--gaussian 1 --momentum 6", TRAP), "--time 2", "edge", "--length"),
-    "outruns the grid": (("48", "24", "--gaussian 1 --center 7", TRAP), "--time 1.5", "resolution", "--points"),
-    "collapses": (("64,64", "12", "--gaussian 1", TRAP, None, -12), "--time 1 --dt 1e-4", "resolution", "attraction"),
+    "outruns the grid": (
+        ("48", "24", "--gaussian 1 --center 7", TRAP),
+        "--time 1.5",
+        "resolution",
+        "--points",
+    ),
+    "collapses": (
+        ("64,64", "12", "--gaussian 1", TRAP, None, -12),
+        "--time 1 --dt 1e-4",
+        "resolution",
+        "attraction",
+    ),
     "long step": (("128", "20", "--gaussian 0.7", TRAP), "--time 4 --dt 0.25", "energy", "--dt"),
-}  # fmt: skip
+}
 
 
 @pytest.mark.parametrize("case", WRONG)
@@ -69,18 +106,31 @@ ORDINARY = {
     "soliton on a ring": (("256", "30", "--expr sech(x) --momentum 2", None, None, -2), "--time 15"),
     "soliton train": (("512", "40", "--uniform --noise 1e-3", None, None, -30), "--time 25"),
     "stirred uniform gas": (("64,64", "24", "--uniform", "--beam 1,2,x=3*sin(t/2)", None, 600), "--time 8"),
-    "tube": (("48,32", "20,10", "--expr exp(-y^2/2)*(1+0.9*cos(pi*x/10))", "--harmonic 0,1", None, 20), "--time 8"),
+    "tube": (
+        ("48,32", "20,10", "--expr exp(-y^2/2)*(1+0.9*cos(pi*x/10))", "--harmonic 0,1", None, 20),
+        "--time 8",
+    ),
     "packet in a lattice": (("128", "16", "--gaussian 1", "--lattice 1,2"), "--time 10"),
-    "hard walls": (("256", "12", "--gaussian 0.8 --momentum 3", "--expr 1e4*(abs(x)>5)", None, 5), "--time 3"),
+    "hard walls": (
+        ("256", "12", "--gaussian 0.8 --momentum 3", "--expr 1e4*(abs(x)>5)", None, 5),
+        "--time 3",
+    ),
     "box trap": (("64,48", "12,10", "--gaussian 1", "--box 9,7", None, 200), SEARCH),
     "uniform": (("15,16,9", "5", "--gaussian 1", None, None, 10), SEARCH),
     "periodic lattice": (("64,32", "8,10", "--uniform", "--lattice 5,2,0 --harmonic 0,1", None, 10), SEARCH),
     "obstacle": (("64,60", "16", "--uniform", "--beam 5,2,x=1", None, 200), SEARCH),
-    "strip in a field": (("32,48", "8,14", "--uniform", "--harmonic 0,1", "--uniform 0.3 --landau", 5), SEARCH),
-    "fast quartic": (("64,64", "10", "--gaussian 1", f"{TRAP} --expr r^4/4", "--rotation 1.5", 20),
-                     f"{SEARCH} --starts 3"),
+    "ring with a barrier": (("128", "20", "--uniform", "--beam 5,4", None, 100), SEARCH),
+    "thomas-fermi in a box": (("64,64", "12", "--thomas-fermi", "--box 10,10", None, 100), "--time 1"),
+    "strip in a field": (
+        ("32,48", "8,14", "--uniform", "--harmonic 0,1", "--uniform 0.3 --landau", 5),
+        SEARCH,
+    ),
+    "fast quartic": (
+        ("64,64", "10", "--gaussian 1", f"{TRAP} --expr r^4/4", "--rotation 1.5", 20),
+        f"{SEARCH} --starts 3",
+    ),
     "metastable": (("48,48,45", "8", "--gaussian 1", TRAP, None, -5), SEARCH),
-}  # fmt: skip
+}
 
 
 @pytest.mark.parametrize("case", ORDINARY)

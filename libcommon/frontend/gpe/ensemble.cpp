@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <set>
 
 #include "core/error.hpp"
@@ -63,8 +64,9 @@ std::vector<std::string> listed_values(const std::string& text, const expr::Scop
 
 }  // namespace
 
-Ensemble::Ensemble(const std::string& scan_option, const std::string& output, const Terms& terms,
-                   const Grid& grid, std::uint64_t seed) {
+Ensemble::Ensemble(const std::string& scan_option, const std::string& output, Terms given, const Grid& grid,
+                   std::uint64_t seed)
+    : terms(std::move(given)) {
   if (scan_option.empty()) {
     members.push_back({output, "", terms, seed});
     return;
@@ -76,6 +78,10 @@ Ensemble::Ensemble(const std::string& scan_option, const std::string& output, co
     fail("each value gets its own file, so put {} in the output's name, as in -o 'run-{}.h5'");
   scan.emplace().name = trim(scan_option.substr(0, sign));
   if (scan->name == "scattering-length") scan->name = "scattering_length";
+  if (scan->name == "g") {  // as --g would, this replaces the interaction
+    std::erase_if(terms, std::mem_fn(&Term::is_interaction));
+    terms.push_back({.target = "g", .label = "g", .formula = "g", .parameters = {"g=0"}});
+  }
   const expr::Scope scope(grid.dims, grid.units);
   std::set<std::string> paths;
   for (const std::string& text : listed_values(scan_option.substr(sign + 1), scope)) {

@@ -20,11 +20,12 @@ struct Member {
 struct Ensemble {
   static constexpr Index max_members = 1000;
 
+  Terms terms;  // that all members share, with the scanned parameter left open
   std::vector<Member> members;
   std::optional<ScannedParameter> scan;
 
   // VALUES is a list, FIRST:LAST for whole numbers, or FIRST:LAST:COUNT. Each value replaces {} in `output`.
-  Ensemble(const std::string& scan_option, const std::string& output, const Terms& terms, const Grid& grid,
+  Ensemble(const std::string& scan_option, const std::string& output, Terms given, const Grid& grid,
            std::uint64_t seed);
 
   Index size() const { return std::ssize(members); }

@@ -15,6 +15,7 @@ namespace {
 constexpr double step_seconds = 15e-9;
 constexpr double search_seconds = 1e-6;
 constexpr double gauge_search_seconds = 1e-4;
+constexpr int most_attempts = 5;
 
 }  // namespace
 
@@ -46,10 +47,22 @@ Buffer<Complex> EvolveJob::read_start() const {
   return psi;
 }
 
-void EvolveJob::evolve(const gpe::EvolutionSettings& settings, const gpe::FrameFormat& format) {
+// The start says little about how far a cloud will contract, so a default step that proves too long is cut.
+void EvolveJob::evolve(gpe::EvolutionSettings settings, const gpe::FrameFormat& format) {
+  for (int attempt = 1; !attempt_evolution(settings, format, !settings.dt && attempt < most_attempts);
+       ++attempt) {
+    tool_.note("the energy drifted, so the run starts again with a third of that step");
+    settings.step_share /= 3;
+    files_.clear();
+  }
+  report_failures();
+}
+
+bool EvolveJob::attempt_evolution(const gpe::EvolutionSettings& settings, const gpe::FrameFormat& format,
+                                  bool may_retry) {
   const Grid& grid = start_.grid;
   const gpe::Hamiltonian hamiltonian =
-      build_hamiltonian(start_.terms, grid, ensemble_.scan ? &*ensemble_.scan : nullptr);
+      build_hamiltonian(ensemble_.terms, grid, ensemble_.scan ? &*ensemble_.scan : nullptr);
   const Index size = grid.size();
   const auto members = static_cast<double>(ensemble_.size());
   const double points = members * static_cast<double>(size);
@@ -96,6 +109,7 @@ void EvolveJob::evolve(const gpe::EvolutionSettings& settings, const gpe::FrameF
   if (frames) frames->finish();
   frames.reset();
   progress.clear();
+  if (may_retry && std::ranges::any_of(histories, &gpe::History::needs_shorter_step)) return false;
   tool_.note(cat("stepped for ", rounded(progress.elapsed_seconds(), 6), " s"));
 
   psi = evolution.take_state();
@@ -108,7 +122,7 @@ void EvolveJob::evolve(const gpe::EvolutionSettings& settings, const gpe::FrameF
     finish(member, psi.span().subspan(member * size, size), histories[member].records,
            histories[member].failure);
   }
-  report_failures();
+  return true;
 }
 
 void EvolveJob::search(gpe::SearchSettings settings) {

@@ -18,10 +18,13 @@ class EvolveJob {
   // `start` has the terms and the time to use.
   EvolveJob(cli::Tool& tool, io::Group input, StateHeader start, Ensemble ensemble, double noise);
 
-  void evolve(const gpe::EvolutionSettings& settings, const gpe::FrameFormat& format);
+  void evolve(gpe::EvolutionSettings settings, const gpe::FrameFormat& format);
   void search(gpe::SearchSettings settings);
 
  private:
+  // Returns false, having written nothing, if it may retry and a shorter step is needed.
+  bool attempt_evolution(const gpe::EvolutionSettings& settings, const gpe::FrameFormat& format,
+                         bool may_retry);
   void open_outputs(double bytes_each);
   void require_room(Device device, double device_bytes, double host_bytes) const;
   Buffer<Complex> read_start() const;

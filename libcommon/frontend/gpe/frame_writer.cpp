@@ -108,7 +108,7 @@ void FrameWriter::add(gpe::WaveView psi, double time) {
         io::start_hdf5();
         for (std::size_t member = 0; member < files_.size(); ++member) {
           const double* frame =
-              staged + member * static_cast<std::size_t>(frame_bytes(grid_, format_)) / sizeof(double);
+              staged + member * Shape{format_.points(grid_)}.size() * (format_.density ? 1 : 2);
           format_.density ? frames_[member].append_row(frame)
                           : frames_[member].append_row(reinterpret_cast<const Complex*>(frame));
           times_[member].append_row(&stamp);

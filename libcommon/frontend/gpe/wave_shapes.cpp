@@ -2,6 +2,7 @@
 #include <cstdlib>
 
 #include "core/error.hpp"
+#include "expr/quantity.hpp"
 #include "frontend/gpe/shape_fields.hpp"
 #include "frontend/gpe/shapes.hpp"
 
@@ -56,6 +57,14 @@ std::string plane_wave(const ShapeContext& context, const std::string& momentum)
   std::string phase = "0";
   for (int axis = 0; axis < dims; ++axis)
     phase += cat("+", fields.formula(names[axis], dimension::momentum, "0"), "/hbar*", axis_names[axis]);
+  const auto values =
+      expr::parse_quantities("--momentum", momentum, dimension::momentum, context.scope, dims);
+  for (int axis = 0; axis < dims; ++axis) {
+    if (std::abs(values[axis]) < context.grid.max_wave_number(axis)) continue;
+    fail("--momentum along ", axis_names[axis], " is beyond the grid's largest, ",
+         context.grid.units.show(context.grid.max_wave_number(axis), dimension::momentum),
+         "; use more points");
+  }
   return cat("exp(complex(0,", phase, "))");
 }
 
