@@ -30,6 +30,7 @@ struct Round {
   const void* table;
   const void* forward_twiddles;
   const void* backward_twiddles;
+  int repeats = 1;  // in a 1D kernel; each is one kinetic duration later than the last
 };
 
 }  // namespace coldfield::gpe

@@ -91,7 +91,14 @@ class FusedExecutor : public Executor {
     std::vector<Round> rounds;
     for (const Pass& pass : passes) {
       if (pass.before.present()) rounds.push_back(round(0, {}, pass.before));
-      rounds.push_back(round(0, pass.potential, pass.after));
+      const Round next = round(0, pass.potential, pass.after);
+      const bool repeats = !rounds.empty() && rounds.back().table == next.table &&
+                           rounds.back().potential.duration == next.potential.duration;
+      if (repeats) {
+        ++rounds.back().repeats;
+      } else {
+        rounds.push_back(next);
+      }
       if (std::ssize(rounds) + 2 > kernels_[0].max_rounds || &pass == &passes.back()) {
         launch(0, std::exchange(rounds, {}), 0, 0, operators_.shape().members);
       }

@@ -7,8 +7,8 @@
 namespace coldfield::gpe {
 namespace {
 
-// A 1D kernel does this many steps between two launches.
-constexpr int rounds_on_chip = 48;
+// The different rounds that fit a 1D kernel's parameters. Second-order steps are one round, repeated.
+constexpr int rounds_on_chip = 42;
 // A static formula that costs more than this for each point is sampled once and read.
 constexpr int cheap_formula = 24;
 

@@ -41,13 +41,18 @@ class FusedPass {
     each_point([&](Value& value, Index index, Real) { value = gpu::load_once(psi + index); });
     if constexpr (Plan::layout().prefetch > 0) prefetch(psi);
     turn_by_phase(-1);
-    const double origin = Plan::depends_on_time ? *arguments_.origin : 0;
+    const double first_origin = Plan::depends_on_time ? *arguments_.origin : 0;
     const int count = on_chip ? arguments_.rounds : Plan::max_rounds;
     Round next = rounds_[0];
 #pragma unroll 1
-    for (int i = 0; i < count; ++i) {
+    for (int i = 0, repeat = 0; i < count;) {
       const Round round = on_chip ? next : rounds_[i];
-      if (on_chip) next = rounds_[i + 1 < count ? i + 1 : i];  // its load then overlaps this round
+      const double origin = first_origin + (on_chip ? repeat * round.kinetic.duration : 0);
+      if (!on_chip || ++repeat == round.repeats) {
+        repeat = 0;
+        ++i;
+      }
+      if (on_chip) next = rounds_[i < count ? i : 0];  // its load then overlaps this round
       if (round.table != nullptr) {
         line_.use(static_cast<const Value*>(round.table), static_cast<const Value*>(round.forward_twiddles),
                   static_cast<const Value*>(round.backward_twiddles));

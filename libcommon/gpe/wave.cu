@@ -19,23 +19,13 @@ Buffer<ComplexOf<To>> converted(const Buffer<ComplexOf<From>>& from) {
   return to;
 }
 
-template <class Real>
 struct Scale {
-  ComplexOf<Real>* values;
+  ComplexOf<float>* values;
   const double* factors;
   COLDFIELD_HD void operator()(const Point& point) const {
-    values[point.index] =
-        (values[point.index].template as<double>() * factors[point.member]).template as<Real>();
+    values[point.index] = (values[point.index].as<double>() * factors[point.member]).as<float>();
   }
 };
-
-template <class Real>
-void scale_members(Buffer<ComplexOf<Real>>& values, const std::vector<double>& factors) {
-  const Buffer<double> on_device(values.device(), factors);
-  for_each_point(values.device(), Shape{{values.size() / on_device.size(), 1, 1}, on_device.size()},
-                 Scale<Real>{values.data(), on_device.data()});
-  synchronize(values.device());
-}
 
 }  // namespace
 
@@ -48,7 +38,10 @@ Wave::Wave(Buffer<Complex> values, Device device, Precision precision) {
 }
 
 void Wave::scale(const std::vector<double>& factors) {
-  floats_.empty() ? scale_members(doubles_, factors) : scale_members(floats_, factors);
+  if (factors_.empty()) factors_ = Buffer<double>(floats_.device(), std::ssize(factors));
+  factors_.upload(factors.data());
+  for_each_point(floats_.device(), Shape{{floats_.size() / factors_.size(), 1, 1}, factors_.size()},
+                 Scale{floats_.data(), factors_.data()});
 }
 
 Buffer<Complex> Wave::take() {

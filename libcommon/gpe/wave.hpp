@@ -30,7 +30,7 @@ class Wave {
   Precision precision() const { return floats_.empty() ? Precision::float64 : Precision::float32; }
   WaveView view() const { return {doubles_.data(), floats_.data()}; }
   void* data() { return floats_.empty() ? static_cast<void*>(doubles_.data()) : floats_.data(); }
-  // Multiplies each member by its factor.
+  // Multiplies each member of a single-precision state by its factor.
   void scale(const std::vector<double>& factors);
   // Gives the state up, on the host.
   Buffer<Complex> take();
@@ -38,6 +38,7 @@ class Wave {
  private:
   Buffer<Complex> doubles_;
   Buffer<ComplexOf<float>> floats_;
+  Buffer<double> factors_;
 };
 
 }  // namespace coldfield::gpe

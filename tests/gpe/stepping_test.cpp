@@ -68,7 +68,7 @@ void expect_like_cpu_lines(const Case& problem, Device device, const MakeExecuto
 }
 
 const std::vector<Case> small_cases{
-    {"line", {1024}},
+    {"line", {1024}, "x^2/2 + 9*x*sin(90*t)"},
     {"prime_line", {211}, "x^2*(1+t)/2", "0", "0", 4},
     {"cluster_line", {8192}, "x^2/2", "0", "0.3*t"},
     {"tiny", {5, 3}},
