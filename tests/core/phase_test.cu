@@ -1,5 +1,7 @@
 #include "core/phase.hpp"
 
+#include <algorithm>
+#include <cmath>
 #include <numbers>
 
 #include "device/buffer.hpp"
