@@ -66,7 +66,7 @@ def main() -> None:
             for gradients, ours in zip((False, True), pair, strict=False):
                 peer = sphericart_time(device, lmax, gradients)
                 row = f"  lmax {lmax:2} {'gradients' if gradients else 'values':9} {ours:8.3f}"
-                row += f"   sphericart {peer:8.3f} ({peer / ours:.1f}x)"
+                row += f"   sphericart {peer:8.3f} ({peer / ours:.1f}x)" if peer > 0 else "   no sphericart"
                 if device == "cpu" and not gradients:
                     row += f"   SciPy {scipy_time(lmax):.0f}"
                 print(row, flush=True)
