@@ -51,19 +51,16 @@ std::string central_vortex(const ShapeContext& context, int winding) {
 }
 
 std::string plane_wave(const ShapeContext& context, const std::string& momentum) {
-  const int dims = context.grid.dims;
-  const auto names = axis_fields("p", dims);
-  const ShapeFields fields("--momentum", momentum, names, context.scope, {}, dims);
-  std::string phase = "0";
-  for (int axis = 0; axis < dims; ++axis)
-    phase += cat("+", fields.formula(names[axis], dimension::momentum, "0"), "/hbar*", axis_names[axis]);
+  const Grid& grid = context.grid;
   const auto values =
-      expr::parse_quantities("--momentum", momentum, dimension::momentum, context.scope, dims);
-  for (int axis = 0; axis < dims; ++axis) {
-    if (std::abs(values[axis]) < context.grid.max_wave_number(axis)) continue;
-    fail("--momentum along ", axis_names[axis], " is beyond the grid's largest, ",
-         context.grid.units.show(context.grid.max_wave_number(axis), dimension::momentum),
-         "; use more points");
+      expr::parse_quantities("--momentum", momentum, dimension::momentum, context.scope, grid.dims);
+  std::string phase = "0";
+  for (int axis = 0; axis < grid.dims; ++axis) {
+    if (std::abs(values[axis]) >= grid.max_wave_number(axis)) {
+      fail("--momentum along ", axis_names[axis], " is beyond the grid's largest, ",
+           grid.units.show(grid.max_wave_number(axis), dimension::momentum), "; use more points");
+    }
+    phase += cat("+", literal(values[axis], dimension::momentum, grid.units), "/hbar*", axis_names[axis]);
   }
   return cat("exp(complex(0,", phase, "))");
 }
