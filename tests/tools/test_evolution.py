@@ -203,3 +203,17 @@ def test_a_default_step_that_proves_too_long_is_cut(on_device):
     energy = series(on_device, "run.h5")["energy"]
     assert energy == approx(energy[0], rel=2e-3)
     assert len(read(on_device, "run.h5", "frames/t")) == 4
+
+
+def test_a_changed_parameter_reaches_an_inherited_scattering_length(run):
+    interaction = "--param a=1 --atoms 2 --scattering-length a --transverse 1"
+    prepare(run, "64", "20", f"--gaussian 1 {interaction}", "--harmonic 1")
+    evolved(run, "--time 0.01 --param a=3 --atoms 4")
+    assert series(run, "run.h5")["interaction"][0] == approx(6 * last(run, "start.h5")["interaction"])
+
+
+def test_parameters_build_on_each_other(run):
+    prepare(run, "64", "20", "--gaussian 1", "--param w=1 --harmonic w")
+    evolved(run, "--time 0.01 --param g=1 --param w=2*g --g 3*g")
+    found = series(run, "run.h5")
+    assert (found["potential"][0], found["interaction"][0]) == approx((1, 1.5 / np.sqrt(2 * np.pi)))

@@ -96,7 +96,7 @@ Ensemble::Ensemble(const std::string& scan_option, const std::string& output, Te
     if (scan->name == "seed") {
       member.seed = parse_integer(text);
     } else {
-      override_parameter(member.terms, member.setting, grid);
+      override_parameters(member.terms, {member.setting}, grid);
       build_hamiltonian(member.terms, grid);  // checks the value's unit
     }
   }

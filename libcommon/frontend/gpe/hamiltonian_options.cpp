@@ -28,15 +28,16 @@ Terms HamiltonianOptions::resolve(Terms terms, const Grid& grid, const std::stri
   };
   replace(potentials_, &Term::is_potential, read_potential);
   replace(gauges_, &Term::is_gauge, read_gauge);
+  // Before a new interaction is made, which takes the parameters as its own definitions.
+  if (!new_parameters) {
+    in_context("--param", [&] { override_parameters(terms, parameters_, grid, interaction_->given()); });
+  }
   if (interaction_->given()) {
     const auto old = std::ranges::find_if(terms, &Term::is_interaction);
     const Term term =
         interaction_->term(grid, parameters_, old == terms.end() ? std::nullopt : std::optional(*old));
     std::erase_if(terms, std::mem_fn(&Term::is_interaction));
     terms.push_back(term);
-  }
-  for (const std::string& definition : new_parameters ? std::vector<std::string>{} : parameters_) {
-    in_context("--param", [&] { override_parameter(terms, definition, grid); });
   }
   const auto show = [&](const std::string& name, bool (Term::*kind)() const, bool given) {
     const std::string text = describe(terms, kind);

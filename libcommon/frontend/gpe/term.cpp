@@ -1,6 +1,7 @@
 #include "frontend/gpe/term.hpp"
 
 #include <algorithm>
+#include <iterator>
 
 #include "core/error.hpp"
 #include "expr/parser.hpp"
@@ -65,18 +66,24 @@ gpe::Hamiltonian build_hamiltonian(const Terms& terms, const Grid& grid, const S
   return hamiltonian;
 }
 
-void override_parameter(Terms& terms, const std::string& definition, const Grid& grid) {
+void override_parameters(Terms& terms, const std::vector<std::string>& definitions, const Grid& grid,
+                         bool may_be_new) {
   expr::Scope scope(grid.dims, grid.units);
-  for (const std::string& name : expr::parse_definitions(definition, scope)) {
-    bool used = false;
-    for (Term& term : terms) {
-      if (!term.defines(name, grid)) continue;
-      used = true;
-      std::erase_if(term.overrides, [&](const std::string& old) { return old == definition; });
-      if (std::ranges::count(term.parameters, definition) == 0 || !term.overrides.empty())
-        term.overrides.push_back(definition);
-    }
-    if (!used) fail("no term has a parameter '", name, "'; define it with --param where the term is made");
+  std::vector<std::string> names;
+  for (const std::string& definition : definitions) {
+    std::ranges::copy(expr::parse_definitions(definition, scope), std::back_inserter(names));
+  }
+  for (const std::string& name : names) {
+    if (!may_be_new &&
+        std::ranges::none_of(terms, [&](const Term& term) { return term.defines(name, grid); }))
+      fail("no term has a parameter '", name, "'; define it with --param where the term is made");
+  }
+  for (Term& term : terms) {
+    if (std::ranges::none_of(names, [&](const std::string& name) { return term.defines(name, grid); }))
+      continue;
+    // A term takes them all, as one may be defined by another.
+    for (const std::string& definition : definitions) std::erase(term.overrides, definition);
+    term.overrides.insert(term.overrides.end(), definitions.begin(), definitions.end());
   }
 }
 

@@ -38,8 +38,9 @@ struct ScannedParameter {
 gpe::Hamiltonian build_hamiltonian(const Terms& terms, const Grid& grid,
                                    const ScannedParameter* scan = nullptr);
 
-// Applies "name=formula" to each term that has that parameter. Fails if none has.
-void override_parameter(Terms& terms, const std::string& definition, const Grid& grid);
+// Applies each "name=formula" to the terms that have that parameter. Fails if none has, unless `may_be_new`.
+void override_parameters(Terms& terms, const std::vector<std::string>& definitions, const Grid& grid,
+                         bool may_be_new = false);
 
 // The labels of the chosen terms, or "none".
 std::string describe(const Terms& terms, bool (Term::*chosen)() const);
