@@ -63,4 +63,11 @@ Index next_fast_size(Index points) {
   }
 }
 
+Box halved(Box box, Index least_points) {
+  for (int axis = 0; axis < box.dims; ++axis) {
+    if (box.points[axis] >= 2 * least_points) box.points[axis] = next_fast_size(box.points[axis] / 2);
+  }
+  return box;
+}
+
 }  // namespace coldfield

@@ -102,6 +102,13 @@ void reduce_on_gpu(Index groups, Index count, const Kernel& kernel, T* totals) {
 
 }  // namespace detail
 
+// The kernel that sums an array.
+template <class T>
+struct Entries {
+  const T* values;
+  COLDFIELD_HD T operator()(Index i) const { return values[i]; }
+};
+
 // totals[member] = the sum of kernel(Point) over that member. `totals` is on the device; nothing waits.
 template <class T, class Kernel>
 void reduce_members([[maybe_unused]] Device device, const Shape& shape, const Kernel& kernel, T* totals) {

@@ -47,6 +47,7 @@ struct Interpret {
   const double* members;
   double time;
   double* values;
+  Index pitch;
   Index gap;
 
   COLDFIELD_HD void operator()(const Point& point) const {
@@ -67,7 +68,7 @@ struct Interpret {
       }
       registers[line.result] = result;
     }
-    values[point.index + point.member * gap] = result;
+    values[point.index * pitch + point.member * gap] = result;
   }
 };
 
@@ -117,6 +118,26 @@ struct LastNotFinite {
   }
 };
 
+template <class T>
+void require_finite_parts(const Buffer<T>& samples, const Box& box, const Units& units,
+                          const std::string& what) {
+  constexpr Index parts = std::is_same_v<T, Complex> ? 2 : 1;
+  const auto* values = reinterpret_cast<const double*>(samples.data());
+  const Index count = parts * samples.size();
+  const Index stride = ceil_div(count, Index{TimesZero::fold});
+  if (reduce(samples.device(), stride, TimesZero{values, stride, count - 1}) == 0) return;
+  const double index = reduce(samples.device(), count, LastNotFinite{values}).value;
+  const Point point = box.shape().point(static_cast<Index>(index) / parts);
+  std::vector<std::string> place;
+  for (int axis = 0; axis < box.dims; ++axis) {
+    if (box.points[axis] == 1) continue;
+    place.push_back(
+        cat(axis_names[axis], " = ", units.show(box.position(axis, point.at[axis]), dimension::length)));
+  }
+  fail(what, " is NaN or infinite", place.empty() ? "" : " at ", join(place, ", "),
+       "; keep it finite at every grid point, for example with if() or max()");
+}
+
 }  // namespace
 
 Sampler::Sampler(const Expression& expression, const Box& box, Device device,
@@ -145,11 +166,17 @@ Sampler::Sampler(const Expression& expression, const Box& box, Device device,
   arrays_ = Buffer<const double*>(device, pointers);
 }
 
-void Sampler::sample(double time, double* values, Index gap) const {
-  if (device_ == Device::cpu) return sample_rows(time, values, gap);
+void Sampler::sample(double time, double* values, Index gap) const { sample_spread(time, values, 1, gap); }
+
+void Sampler::sample_part(double time, Complex* values, bool imaginary) const {
+  sample_spread(time, reinterpret_cast<double*>(values) + (imaginary ? 1 : 0), 2, 0);
+}
+
+void Sampler::sample_spread(double time, double* values, Index pitch, Index gap) const {
+  if (device_ == Device::cpu) return sample_rows(time, values, pitch, gap);
   for_each_point(device_, shape(),
                  Interpret{box_, code_.data(), static_cast<int>(code_.size()), constants_.data(),
-                           arrays_.data(), members_.data(), time, values, gap});
+                           arrays_.data(), members_.data(), time, values, pitch, gap});
 }
 
 Buffer<double> Sampler::sample(double time) const {
@@ -160,18 +187,12 @@ Buffer<double> Sampler::sample(double time) const {
 
 void require_finite(const Buffer<double>& samples, const Box& box, const Units& units,
                     const std::string& what) {
-  const Index stride = ceil_div(samples.size(), Index{TimesZero::fold});
-  if (reduce(samples.device(), stride, TimesZero{samples.data(), stride, samples.size() - 1}) == 0) return;
-  const double index = reduce(samples.device(), samples.size(), LastNotFinite{samples.data()}).value;
-  const Point point = box.shape().point(static_cast<Index>(index));
-  std::vector<std::string> place;
-  for (int axis = 0; axis < box.dims; ++axis) {
-    if (box.points[axis] == 1) continue;
-    place.push_back(
-        cat(axis_names[axis], " = ", units.show(box.position(axis, point.at[axis]), dimension::length)));
-  }
-  fail(what, " is NaN or infinite", place.empty() ? "" : " at ", join(place, ", "),
-       "; keep it finite at every grid point, for example with if() or max()");
+  require_finite_parts(samples, box, units, what);
+}
+
+void require_finite(const Buffer<Complex>& samples, const Box& box, const Units& units,
+                    const std::string& what) {
+  require_finite_parts(samples, box, units, what);
 }
 
 }  // namespace coldfield::expr

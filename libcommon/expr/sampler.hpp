@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "core/complex.hpp"
 #include "core/grid.hpp"
 #include "expr/program.hpp"
 
@@ -24,6 +25,8 @@ class Sampler {
   // `values` is on the device. `gap` values are skipped after each member's.
   void sample(double time, double* values, Index gap = 0) const;
   Buffer<double> sample(double time) const;
+  // Into the real parts of an array on the device, or the imaginary ones.
+  void sample_part(double time, Complex* values, bool imaginary) const;
 
   // An instruction whose operands and result are registers.
   struct RegisterInstruction {
@@ -33,7 +36,9 @@ class Sampler {
   };
 
  private:
-  void sample_rows(double time, double* values, Index gap) const;
+  // Point i of a member goes to values[pitch i + gap member], with i counted through all members.
+  void sample_spread(double time, double* values, Index pitch, Index gap) const;
+  void sample_rows(double time, double* values, Index pitch, Index gap) const;
 
   Program program_;
   Box box_;
@@ -47,6 +52,8 @@ class Sampler {
 
 // Fails, naming `what` and the place, if a sample is NaN or infinite.
 void require_finite(const Buffer<double>& samples, const Box& box, const Units& units,
+                    const std::string& what);
+void require_finite(const Buffer<Complex>& samples, const Box& box, const Units& units,
                     const std::string& what);
 
 }  // namespace coldfield::expr

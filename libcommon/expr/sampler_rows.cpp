@@ -24,7 +24,7 @@ constexpr auto loops = []<std::size_t... Code>(std::index_sequence<Code...>) {
 
 }  // namespace
 
-void Sampler::sample_rows(double time, double* values, Index gap) const {
+void Sampler::sample_rows(double time, double* values, Index pitch, Index gap) const {
   const Shape whole = shape();
   const Index row_count = whole.lines(0);
   const Index stretches = ceil_div(whole.points.x, stretch);
@@ -69,7 +69,9 @@ void Sampler::sample_rows(double time, double* values, Index gap) const {
             run(instructions[i], first, count, slot(i));
           }
         }
-        std::copy_n(slot(std::ssize(instructions) - 1), count, values + first.index + first.member * gap);
+        const double* result = slot(std::ssize(instructions) - 1);
+        double* target = values + first.index * pitch + first.member * gap;
+        for (Index i = 0; i < count; ++i) target[i * pitch] = result[i];
       }
     }
   }

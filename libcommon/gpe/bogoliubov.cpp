@@ -7,6 +7,7 @@
 
 #include "core/error.hpp"
 #include "gpe/bogoliubov_operator.hpp"
+#include "gpe/coarse_modes.hpp"
 #include "gpe/landscape.hpp"
 #include "optimize/field_products.hpp"
 #include "optimize/shifted_solver.hpp"
@@ -78,7 +79,8 @@ class Linearised {
     if (!(residual <= good_residual)) refuse("and no solution lies close by");
   }
 
-  void find_modes() {
+  void find_modes(std::function<void(const Fields&)> guess) {
+    problem_.guess = std::move(guess);
     modes_.found = find_normal_modes(problem_, settings_);
     restore_phases();
   }
@@ -284,7 +286,7 @@ BogoliubovModes find_bogoliubov_modes(const Hamiltonian& hamiltonian, const Grid
   BogoliubovModes modes{.psi = std::move(psi), .state = observer.measure({observed.data()}, 0).front()};
   Linearised equation(operators.hamiltonian(), grid, settings, modes);
   equation.make_stationary();
-  equation.find_modes();
+  equation.find_modes(coarse_modes(operators, grid, modes, settings));
   if (!modes.found.converged) {
     const double worst = std::ranges::max(modes.found.modes, {}, &optimize::NormalMode::residual).residual;
     modes.failure =

@@ -11,13 +11,6 @@ namespace {
 using Moments = FlightObserver::Moments;
 enum : int { norm, along_p, across_p, along_across };
 
-struct MultiplyByMomentum {
-  LineModes modes;
-  COLDFIELD_HD void operator()(const fft::Site& site, Complex& value) const {
-    value = value * (modes.wave_number(site) / modes.points);
-  }
-};
-
 // From p phi to the current and the density, as one complex number.
 struct TakeCurrent {
   WaveView phi;
@@ -36,11 +29,6 @@ struct SumMoments {
     const double across = box.position(axis == 0 ? 1 : 0, site.across);
     return {{value.im, value.re * along, value.re * across, value.im * along * across}};
   }
-};
-
-struct LineSum {
-  const Moments* sums;
-  COLDFIELD_HD Moments operator()(Index line) const { return sums[line]; }
 };
 
 // Of a member or of one of its components.
@@ -76,12 +64,12 @@ std::vector<Moments> FlightObserver::moments(WaveView phi, int axis) {
   const Box& box = operators_.box();
   operators_.bundles().run(axis, [&](fft::Bundle<double>& bundle) {
     fft::visit_array(bundle, LoadLine<double, WaveView>{phi, nullptr});
-    convolve(bundle, MultiplyByMomentum{{box, axis, {}}});
+    convolve(bundle, TimesMomentum{{box, axis, {}}});
     fft::visit_array(bundle, TakeCurrent{phi});
     fft::reduce_lines(bundle, SumMoments{box, axis}, line_sums_.data());
   });
   reduce_groups(operators_.device(), totals_.size(), operators_.shape().lines(axis) / totals_.size(),
-                LineSum{line_sums_.data()}, totals_.data());
+                Entries<Moments>{line_sums_.data()}, totals_.data());
   return totals_.to_vector();
 }
 

@@ -14,10 +14,11 @@ constexpr int rounds_on_chip = 30;
 constexpr int cheap_formula = 24;
 
 // Source for options[i].
-std::string chosen(const std::vector<std::string>& options) {
+template <class Option>
+std::string chosen(const std::vector<Option>& options) {
   std::string text;
   for (std::size_t i = 0; i + 1 < options.size(); ++i) text += cat("i == ", i, " ? ", options[i], " : ");
-  return text + (options.empty() ? "0" : options.back());
+  return text + (options.empty() ? "0" : cat(options.back()));
 }
 
 // Member functions name(i, at) of a Plan, with their constants and arrays.
@@ -111,17 +112,13 @@ FusedKernel::FusedKernel(Operators& operators, Precision precision, int axis, co
                             [&](const Hamiltonian& one) { return has_phase ? 0.0 : one.shift(axis); }));
   formulas.add("inverse_mass",
                hamiltonian.of_components([](const Hamiltonian& one) { return 1 / one.mass; }));
-  std::vector<std::string> linked;
+  std::vector<int> linked;
   if (max_rounds > 1) {
-    std::vector<Expression> rates;
-    for (const RabiLink& link : hamiltonian.rabi) {
-      rates.insert(rates.end(), {link.re, link.im});
-      linked.insert(linked.end(), {cat(link.first), cat(link.second)});
-    }
+    linked = hamiltonian.rabi_components();
     formulas.add("potential", operators.potential(), reads_sampled_potential ? 0 : operators.components());
     formulas.add("coefficient", Operators::coefficients(hamiltonian));
     formulas.add("absorption", {hamiltonian.absorption});
-    formulas.add("rabi", rates);
+    formulas.add("rabi", hamiltonian.rabi_rates());
   }
   plan = formulas.bytes();
 

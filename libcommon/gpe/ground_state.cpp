@@ -31,11 +31,7 @@ constexpr double image_share = 1e-9;
 std::vector<Box> levels_of(const Box& grid, Index least_points) {
   std::vector<Box> levels{grid};
   for (;;) {
-    Box coarser = levels.front();
-    for (int axis = 0; axis < grid.dims; ++axis) {
-      if (coarser.points[axis] >= 2 * least_points)
-        coarser.points[axis] = next_fast_size(coarser.points[axis] / 2);
-    }
+    const Box coarser = halved(levels.front(), least_points);
     if (coarser.points == levels.front().points) return levels;
     levels.insert(levels.begin(), coarser);
   }

@@ -64,6 +64,10 @@ bool Hamiltonian::needs_phase(int axis) const {
   });
 }
 
+bool Hamiltonian::has_effective_potential() const {
+  return any_component(*this, [](const Hamiltonian& one) { return !one.effective_potential().equals(0); });
+}
+
 bool Hamiltonian::has_shift(int axis) const {
   return any_component(*this, [axis](const Hamiltonian& one) { return !one.shift(axis).equals(0); });
 }
@@ -110,6 +114,18 @@ bool Hamiltonian::may_attract() const {
 
 double Hamiltonian::least_mass() const {
   return mixture.empty() ? mass : std::ranges::min(mixture, {}, &Component::mass).mass;
+}
+
+std::vector<Expression> Hamiltonian::rabi_rates() const {
+  std::vector<Expression> rates;
+  for (const RabiLink& link : rabi) rates.insert(rates.end(), {link.re, link.im});
+  return rates;
+}
+
+std::vector<int> Hamiltonian::rabi_components() const {
+  std::vector<int> linked;
+  for (const RabiLink& link : rabi) linked.insert(linked.end(), {link.first, link.second});
+  return linked;
 }
 
 Hamiltonian Hamiltonian::member(Index number) const {
@@ -164,7 +180,7 @@ std::vector<Expression*> Hamiltonian::parts() {
 
 Hamiltonian Hamiltonian::substituted(Op leaf, double value) const {
   Hamiltonian result = *this;
-  result.visit_parts([&](Expression& part) { part = part.substitute(leaf, value); });
+  for (Expression* part : result.parts()) *part = part->substitute(leaf, value);
   return result;
 }
 

@@ -97,6 +97,7 @@ struct Hamiltonian {
 
   // Whether an A_axis varies along its own axis, so that its lines need a phase as well as a mean.
   bool needs_phase(int axis) const;
+  bool has_effective_potential() const;
   bool has_shift(int axis) const;
   bool has_gauge() const { return has_shift(0) || has_shift(1) || has_shift(2); }
   bool shift_depends_on_time(int axis) const;
@@ -113,17 +114,15 @@ struct Hamiltonian {
   bool may_attract() const;
   double mass_of(int number) const { return mixture.empty() ? mass : mixture[number].mass; }
   double least_mass() const;
+  // re and im of each Rabi link in turn, and its two components.
+  std::vector<Expression> rabi_rates() const;
+  std::vector<int> rabi_components() const;
 
   Hamiltonian frozen_at(double time) const { return substituted(Op::t, time); }
   Hamiltonian member(Index number) const;
   Hamiltonian closed() const;
   // The same effective potential, with no A and no rotation.
   Hamiltonian without_gauge() const;
-  // Calls visit(Expression&) on each expression.
-  template <class Visit>
-  void visit_parts(const Visit& visit) {
-    for (Expression* part : parts()) visit(*part);
-  }
 
   // -y, x, 0: (r x p)_z is the sum of lever(axis) p_axis.
   static Expression lever(int axis);

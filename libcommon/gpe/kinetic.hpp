@@ -57,4 +57,20 @@ struct LineModes {
   }
 };
 
+// The kinetic momentum p - A, with the factor that the two transforms need.
+struct TimesMomentum {
+  LineModes modes;
+  COLDFIELD_HD void operator()(const fft::Site& site, Complex& value) const {
+    value = value * ((modes.wave_number(site) - modes.shift(site)) / modes.points);
+  }
+};
+
+struct TimesKineticEnergy {
+  LineModes modes;
+  double normaliser;
+  COLDFIELD_HD void operator()(const fft::Site& site, Complex& value) const {
+    value = value * (modes.energy(site) * normaliser);
+  }
+};
+
 }  // namespace coldfield::gpe

@@ -31,14 +31,6 @@ struct FindPhase {
   }
 };
 
-struct TimesKineticEnergy {
-  LineModes modes;
-  double normaliser;
-  COLDFIELD_HD void operator()(const fft::Site& site, Complex& value) const {
-    value = value * (modes.energy(site) * normaliser);
-  }
-};
-
 struct TakeStep : View {
   COLDFIELD_HD void operator()(const Point& point) const { take_step(point); }
 };
@@ -153,29 +145,7 @@ struct ChooseStep : View {
   }
 };
 
-// load(phase) gives the kernel that loads the lines. The first axis sets `to`, and the others add to it.
-template <class MakeLoad>
-void apply_kinetic_axis(Operators& operators, double time, int axis, const MakeLoad& load, Complex* to) {
-  const Box& box = operators.box();
-  const LineGaugeView gauge = operators.gauge(axis, time);
-  fft::convolve_lines(operators.bundles(), axis, load(gauge.phase),
-                      TimesKineticEnergy{{box, axis, gauge}, 1 / static_cast<double>(box.points[axis])},
-                      StoreLine<double>{to, gauge.phase, axis > 0});
-}
-
-void apply_kinetic_from(int first_axis, Operators& operators, double time, const Complex* from, Complex* to) {
-  for (int axis = first_axis; axis < operators.box().dims; ++axis) {
-    apply_kinetic_axis(
-        operators, time, axis,
-        [&](const double* phase) { return LoadLine<double, const Complex*>{from, phase}; }, to);
-  }
-}
-
 }  // namespace
-
-void apply_kinetic(Operators& operators, double time, const Complex* from, Complex* to) {
-  apply_kinetic_from(0, operators, time, from, to);
-}
 
 Minimiser::Minimiser(Operators& operators, Buffer<Complex> start, const std::vector<double>& populations)
     : operators_(operators),
@@ -273,7 +243,7 @@ void Minimiser::iterate() {
   } else {
     for_each_point(device, shape, NewDirection<false>{view()});
   }
-  apply_kinetic_from(action_.empty() ? 1 : 0, operators_, 0, direction_.data(), kinetic_direction_.data());
+  apply_kinetic(operators_, 0, direction_.data(), kinetic_direction_.data(), action_.empty() ? 1 : 0);
   search_line(true);
 }
 

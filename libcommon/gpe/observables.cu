@@ -45,7 +45,7 @@ struct SumPositions {
 
   COLDFIELD_HD PositionSums operator()(const Point& point) const {
     const double n = abs2(psi[point.index]);
-    const double v = potential_values[point.index];
+    const double v = potential_values == nullptr ? 0 : potential_values[point.index];
     PositionSums sums{{n, coupling[point.member] / 2 * n * n, n * v, n * v * v,
                        gauge_moments == nullptr ? 0 : n * gauge_moments[point.index],
                        n * rotation[point.member]}};
@@ -91,11 +91,6 @@ struct SumModes {
   }
 };
 
-struct LineSum {
-  const MomentumSums* sums;
-  COLDFIELD_HD MomentumSums operator()(Index line) const { return sums[line]; }
-};
-
 double deviation(double mean, double mean_square) {
   return std::sqrt(std::fmax(mean_square - mean * mean, 0));
 }
@@ -108,7 +103,8 @@ void Observables::rescale_interactions(double new_norm) {
   lhy *= ratio * std::sqrt(ratio);
 }
 
-Observer::Observer(Operators& operators) : operators_(operators) {
+Observer::Observer(Operators& operators)
+    : operators_(operators), has_potential_(operators.hamiltonian().has_effective_potential()) {
   const Hamiltonian& hamiltonian = operators.hamiltonian();
   const Box& box = operators.box();
   const auto moments = hamiltonian.of_components([&](const Hamiltonian& one) {
@@ -140,7 +136,7 @@ void Observer::launch(WaveView psi, double time) {
                               {static_cast<int>(box.points.x), static_cast<int>(box.points.y),
                                static_cast<int>(box.points.z)},
                               {box.spacing(0), box.spacing(1), box.spacing(2)},
-                              operators_.potential().at(time).data(),
+                              has_potential_ ? operators_.potential().at(time).data() : nullptr,
                               gauge_moment_ ? gauge_moment_->at(time).data() : nullptr,
                               operators_.coupling(time),
                               rotation},
@@ -163,7 +159,7 @@ void Observer::launch(WaveView psi, double time) {
                                rotation,
                                gauge.phase != nullptr},
                       lines > 1 ? line_sums_.data() : totals);
-    if (lines > 1) reduce_groups(device, members, lines, LineSum{line_sums_.data()}, totals);
+    if (lines > 1) reduce_groups(device, members, lines, Entries<MomentumSums>{line_sums_.data()}, totals);
   }
 }
 

@@ -77,6 +77,7 @@ class Observer {
   Observables collect(const std::vector<double>& totals, Index member);
 
   Operators& operators_;
+  bool has_potential_;
   // x A_y - y A_x, for the components whose lines need a phase.
   std::optional<SampledField> gauge_moment_;
   Buffer<MomentumSums> line_sums_;

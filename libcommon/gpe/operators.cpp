@@ -75,14 +75,8 @@ LocalFields Operators::local(double time) {
     coefficients_.emplace(coefficients(hamiltonian_), Box{}, device_, values);
     if (!hamiltonian_.absorption.equals(0))
       absorption_.emplace(hamiltonian_.absorption, box_, device_, values);
-    std::vector<Expression> rates;
-    std::vector<int> linked;
-    for (const RabiLink& link : hamiltonian_.rabi) {
-      rates.insert(rates.end(), {link.re, link.im});
-      linked.insert(linked.end(), {link.first, link.second});
-    }
-    if (!rates.empty()) rabi_.emplace(rates, box_, device_, values);
-    linked_ = Buffer<int>(device_, linked);
+    if (!hamiltonian_.rabi.empty()) rabi_.emplace(hamiltonian_.rabi_rates(), box_, device_, values);
+    linked_ = Buffer<int>(device_, hamiltonian_.rabi_components());
   }
   return {components(),
           box_.size(),
@@ -118,7 +112,8 @@ void Operators::require_finite(double time, const Units& units) {
     for (int d = 0; d <= c; ++d) require(hamiltonian_.coupling_between(c, d), "g");
   }
   require(hamiltonian_.rotation, "the rotation rate");
-  expr::require_finite(potential_.at(time), box_, units, "the potential");
+  if (hamiltonian_.has_effective_potential())
+    expr::require_finite(potential_.at(time), box_, units, "the potential");
   for (int c = 0; c < components(); ++c) {
     for (int axis = 0; axis < box_.dims; ++axis)
       require(hamiltonian_.component(c).vector_potential(axis), cat("A", axis_names[axis]));

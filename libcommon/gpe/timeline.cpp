@@ -50,6 +50,10 @@ Index Timeline::next_of(Index step, Index count) const {
   return static_cast<Index>((next * steps_ + count - 1) / count);
 }
 
+Index Timeline::record_count() const {
+  return 1 + records_ + (frames_ > 0 ? frames_ - std::gcd(records_, frames_) : 0);
+}
+
 Index Timeline::next_stop(Index step) const {
   return std::min({next_of(step, checks_), next_of(step, records_), next_of(step, frames_)});
 }

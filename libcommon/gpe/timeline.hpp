@@ -20,6 +20,8 @@ class Timeline {
   double elapsed(Index step) const {
     return duration_ * (static_cast<double>(step) / static_cast<double>(steps_));
   }
+  // With the start and the frames.
+  Index record_count() const;
   Index next_stop(Index step) const;
   bool is_frame(Index step) const { return is_stop(step, frames_); }
   bool is_record(Index step) const { return is_stop(step, records_) || is_frame(step); }

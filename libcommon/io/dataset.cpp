@@ -131,6 +131,8 @@ Index Dataset::size() const {
   return size;
 }
 
+Index Dataset::offset() const { return static_cast<Index>(H5Dget_offset(handle())); }
+
 bool Dataset::is_complex() const {
   return H5Tget_class(Handle(H5Dget_type(handle()), "read the type of " + name())) == H5T_COMPOUND;
 }

@@ -47,6 +47,8 @@ class Dataset : public Node {
 
   Extents extents() const;
   Index size() const;
+  // Where the values of a contiguous, written dataset start in its file.
+  Index offset() const;
   bool is_complex() const;
   // Whether it holds 32-bit floats, real or complex.
   bool is_single_precision() const;
@@ -79,6 +81,11 @@ class Dataset : public Node {
     read_block(row_start(first), row_extents(count), values);
   }
 
+  template <class T>
+  void write(const T* values) const {
+    const Extents whole = extents();
+    write_block(Extents(whole.size(), 0), whole, values);
+  }
   template <class T>
   void write_block(const Extents& start, const Extents& count, const T* values) const {
     write_elements(start, count, element_of<T>(), values);

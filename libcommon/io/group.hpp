@@ -32,7 +32,7 @@ class Group : public Node {
   Dataset write(const std::string& path, const Extents& extents, const T* values,
                 const std::string& units = "1") const {
     const Dataset dataset = create<T>(path, extents, units);
-    dataset.write_block(Extents(extents.size(), 0), extents, values);
+    dataset.write(values);
     return dataset;
   }
   template <class T>

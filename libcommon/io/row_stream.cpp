@@ -19,8 +19,6 @@ class StoredRows : public Dataset {
         type_(H5Dget_type(handle()), "read the type of " + name()),
         row_bytes_(size() / std::max<Index>(extents().at(0), 1) * static_cast<Index>(H5Tget_size(type_))) {}
 
-  Index offset() const { return static_cast<Index>(H5Dget_offset(handle())); }
-
   // Writes its first `rows`, which fetch(first row, count, bytes) supplies.
   void fill(Index rows, const std::function<void(Index, Index, std::vector<char>&)>& fetch) const {
     std::vector<char> piece;

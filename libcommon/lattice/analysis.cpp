@@ -6,10 +6,16 @@
 #include <limits>
 #include <map>
 
-#include "lattice/time_series.hpp"
+#include "core/evenly_spaced.hpp"
+#include "device/sums.hpp"
+#include "statistics/time_series.hpp"
 
 namespace coldfield::lattice {
 namespace {
+
+using statistics::BlockMeans;
+using statistics::Memory;
+using statistics::Signal;
 
 constexpr double not_a_number = std::numeric_limits<double>::quiet_NaN();
 // In memory times. Blocks of this length are all but independent, and segments resolve the narrowest line.
@@ -28,8 +34,8 @@ class Analyst {
         layout_(recording.layout()),
         sites_(static_cast<double>(volume(recording.points))),
         blocks_{recording.replicas, recording.length},
-        abs_sigma_(recording.series[observable::sigma]) {
-    for (double& value : abs_sigma_) value = std::abs(value);
+        abs_sigma_(recording.series[observable::sigma].copy_to(Device::cpu)) {
+    for (double& value : abs_sigma_.span()) value = std::abs(value);
     for (const int entry : {observable::sigma, observable::sigma_sq, observable::n, observable::n_sq,
                             observable::potential_energy}) {
       watch(observable_names[entry], real(data_.series[entry]));
@@ -58,7 +64,7 @@ class Analyst {
     Memory memory;
   };
 
-  Signal real(const std::vector<double>& values) const {
+  Signal real(const Buffer<double>& values) const {
     return {values.data(), nullptr, data_.replicas, data_.length, data_.length};
   }
   Signal mode(int number, int part) const {
@@ -66,24 +72,30 @@ class Analyst {
     return {data_.series[entry].data(), data_.series[entry + 1].data(), data_.replicas, data_.length,
             data_.length};
   }
+  bool is_long() const { return data_.replicas * data_.length > statistics::many_samples; }
   void watch(const std::string& name, const Signal& signal) { watched_[name] = {signal, memory_of(signal)}; }
 
-  // terms(replica, time, sums) adds one sample's `count` quantities.
+  // terms(replica, time) gives one sample's quantities, as Sums.
   template <class Terms>
-  BlockMeans block_means(Index count, Terms terms) const {
-    BlockMeans means(blocks_, count);
+  BlockMeans block_means(Terms terms) const {
+    using Total = decltype(terms(0, 0));
+    BlockMeans means(blocks_, std::extent_v<decltype(Total::value)>);
+#pragma omp parallel for if (is_long())
     for (Index block = 0; block < blocks_.count(); ++block) {
-      double* sums = means.of(block);
       const Index replica = blocks_.replica(block);
+      const Index begin = blocks_.begin(block);
       const Index end = blocks_.end(block);
-      for (Index time = blocks_.begin(block); time < end; ++time) terms(replica, time, sums);
-      for (Index i = 0; i < count; ++i) sums[i] /= static_cast<double>(end - blocks_.begin(block));
+      Total total;
+      for (Index time = begin; time < end; ++time) total += terms(replica, time);
+      for (Index i = 0; i < means.quantities(); ++i)
+        means.of(block)[i] = total.value[i] / static_cast<double>(end - begin);
     }
     return means;
   }
 
   Estimate mean_of(const Signal& signal) const {
     BlockMeans means(blocks_, 1);
+#pragma omp parallel for if (is_long())
     for (Index block = 0; block < blocks_.count(); ++block) {
       *means.of(block) = signal.mean(blocks_.replica(block), blocks_.begin(block), blocks_.end(block));
     }
@@ -107,16 +119,15 @@ class Analyst {
   }
 
   void add_axis(const std::string& name, Index count, double first, double spacing) {
-    Curve axis{name, {count}};
-    for (Index i = 0; i < count; ++i) axis.values.push_back(first + static_cast<double>(i) * spacing);
-    result_.curves.push_back(std::move(axis));
+    result_.curves.push_back({name, {count}, evenly_spaced(first, spacing, count)});
   }
 
   // The size of a slow mode is the last thing to settle on a large lattice.
-  static bool size_drifts(const Signal& signal) {
-    std::vector<double> sizes(signal.replicas * signal.length);
-    for (Index i = 0; i < std::ssize(sizes); ++i) sizes[i] = std::sqrt(abs2(signal.at(0, i)));
-    return drifts({sizes.data(), nullptr, signal.replicas, signal.length, signal.length});
+  bool size_drifts(const Signal& signal) const {
+    Buffer<double> sizes(Device::cpu, signal.replicas * signal.length);
+#pragma omp parallel for if (is_long())
+    for (Index i = 0; i < sizes.size(); ++i) sizes[i] = std::sqrt(abs2(signal.at(0, i)));
+    return drifts(real(sizes));
   }
 
   // Decides whether the series can be trusted, and how to cut them into independent blocks.
@@ -134,7 +145,7 @@ class Analyst {
     const auto length = static_cast<double>(data_.length);
     result_.memory_time = longest * data_.interval;
     result_.too_short = !data_.driven() && length < least_memory_times * longest;
-    if (data_.replicas < many_replicas && !apart && !data_.driven()) {
+    if (data_.replicas < statistics::many_replicas && !apart && !data_.driven()) {
       const Index least = data_.replicas == 1 ? std::min<Index>(data_.length, 4) : 1;
       blocks_.pieces = std::clamp(static_cast<Index>(length / (block_times * longest)), least,
                                   ceil_div(enough_blocks, data_.replicas));
@@ -153,11 +164,13 @@ class Analyst {
   BlockMeans moments(const Signal& signal, double centre, int axes = 0) const {
     std::vector<Signal> lowest(axes);
     for (int axis = 0; axis < axes; ++axis) lowest[axis] = mode(axis * layout_.modes, sigma_part);
-    return block_means(4 + axes, [&](Index replica, Index time, double* sums) {
+    return block_means([&](Index replica, Index time) {
       const double distance = signal.at(replica, time).re - centre;
-      double power = 1;
-      for (int k = 0; k < 4; ++k) sums[k] += power *= distance;
-      for (int axis = 0; axis < axes; ++axis) sums[4 + axis] += abs2(lowest[axis].at(replica, time));
+      const double squared = square(distance);
+      Sums<7> powers{{distance, squared, squared * distance, square(squared)}};
+      for (int axis = 0; axis < 3; ++axis)
+        powers[4 + axis] = axis < axes ? abs2(lowest[axis].at(replica, time)) : 0;
+      return powers;
     });
   }
 
@@ -205,12 +218,12 @@ class Analyst {
                                static_cast<double>(data_.points[number / layout_.modes]));
       const Signal sigma = mode(number, sigma_part);
       const Signal n = mode(number, n_part);
-      const auto products = [&](Index replica, Index time, double* sums) {
-        sums[0] += abs2(sigma.at(replica, time));
-        sums[1] += abs2(n.at(replica, time));
-        sums[2] += real_dot(sigma.at(replica, time), n.at(replica, time));
+      const auto products = [&](Index replica, Index time) {
+        const Complex a = sigma.at(replica, time);
+        const Complex b = n.at(replica, time);
+        return Sums<3>{{abs2(a), abs2(b), real_dot(a, b)}};
       };
-      const std::vector<Estimate> means = block_means(3, products).estimates();
+      const std::vector<Estimate> means = block_means(products).estimates();
       for (int i = 0; i < 3; ++i) factors[i].push_back(means[i]);
     }
     result_.curves.push_back(std::move(momenta));
@@ -226,7 +239,7 @@ class Analyst {
         add("tau_" + name, {not_a_number, not_a_number});
         continue;
       }
-      const Autocorrelation correlation =
+      const statistics::Autocorrelation correlation =
           autocorrelation(found->second.signal, blocks_, found->second.memory);
       add("tau_" + name, {correlation.time.value * data_.interval, correlation.time.error * data_.interval});
       add_axis("lag_" + name, std::ssize(correlation.rho), 0, data_.interval);
@@ -280,8 +293,8 @@ class Analyst {
   const Recording& data_;
   RecordLayout layout_;
   double sites_;
-  Blocks blocks_;
-  std::vector<double> abs_sigma_;
+  statistics::Blocks blocks_;
+  Buffer<double> abs_sigma_;
   std::map<std::string, Watched> watched_;
   Analysis result_;
 };

@@ -6,11 +6,14 @@
 #include <utility>
 #include <vector>
 
-#include "lattice/jackknife.hpp"
+#include "device/buffer.hpp"
 #include "lattice/model.hpp"
 #include "lattice/record.hpp"
+#include "statistics/jackknife.hpp"
 
 namespace coldfield::lattice {
+
+using statistics::Estimate;
 
 struct Recording {
   Points points;
@@ -22,7 +25,7 @@ struct Recording {
   Index replicas = 0;
   Index length = 0;
   // For each entry of the record, (replica, time).
-  std::vector<std::vector<double>> series;
+  std::vector<Buffer<double>> series;
 
   bool driven() const { return std::isnan(temperature + field); }
   RecordLayout layout() const { return {static_cast<int>(points.size()), modes}; }

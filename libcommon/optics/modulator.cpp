@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "core/error.hpp"
+#include "core/evenly_spaced.hpp"
 #include "optics/resample.hpp"
 
 namespace coldfield::optics {

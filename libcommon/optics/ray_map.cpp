@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "core/evenly_spaced.hpp"
 #include "optics/resample.hpp"
 
 namespace coldfield::optics {

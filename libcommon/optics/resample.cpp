@@ -54,10 +54,4 @@ Image resample(const Image& image, const std::vector<double>& xs, const std::vec
   return resample_rows(resample_rows(image, xs, how), ys, how);
 }
 
-std::vector<double> evenly_spaced(double first, double step, Index count) {
-  std::vector<double> values(count);
-  for (Index i = 0; i < count; ++i) values[i] = first + static_cast<double>(i) * step;
-  return values;
-}
-
 }  // namespace coldfield::optics

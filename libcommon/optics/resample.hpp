@@ -16,7 +16,4 @@ enum class Interpolation : std::uint8_t {
 Image resample(const Image& image, const std::vector<double>& xs, const std::vector<double>& ys,
                Interpolation how);
 
-// first, first + step, ...
-std::vector<double> evenly_spaced(double first, double step, Index count);
-
 }  // namespace coldfield::optics

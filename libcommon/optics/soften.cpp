@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/evenly_spaced.hpp"
 #include "optics/resample.hpp"
 
 namespace coldfield::optics {

@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "core/error.hpp"
+#include "core/evenly_spaced.hpp"
 #include "core/grid.hpp"
 #include "core/phase.hpp"
 #include "optics/plane_transform.hpp"

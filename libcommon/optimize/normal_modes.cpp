@@ -62,7 +62,8 @@ class Search {
     subspace_.reserve(fields_needed(settings_.count) / 2);
     extend({}, 1 + guards(0));
     const bool knows_signs = converge(Goal::signs);
-    extend({}, 2 * (settings_.count + guards(settings_.count)));
+    const Index guessed = problem_.guess ? 2 * settings_.count : 0;
+    extend({}, 2 * (settings_.count + guards(settings_.count)) - guessed, guessed);
     bool converged = converge(Goal::modes);
     // The answer stands only if it passes with fresh images.
     for (Index before = -1; converged && iterations_ > before;) {
@@ -76,14 +77,16 @@ class Search {
  private:
   enum class Goal : std::uint8_t { signs, modes };
 
-  // Adds corrections from these members' residuals, which are the first spare fields, and some random fields.
-  // A mode above the block's top is no extreme of anything, so its correction needs its own shift.
-  void extend(const std::vector<RitzMode>& active, Index random) {
-    if (active.empty()) subspace_.reserve(subspace_.dimension() + random);
+  // Adds corrections from these members' residuals, which are the first spare fields, or else guesses. Random
+  // fields follow. A mode above the block's top is no extreme of anything, so its correction needs its own
+  // shift.
+  void extend(const std::vector<RitzMode>& active, Index random, Index guessed = 0) {
+    if (active.empty()) subspace_.reserve(subspace_.dimension() + guessed + random);
+    if (guessed > 0) problem_.guess(subspace_.spare(guessed));
     const auto is_embedded = [&](const RitzMode& member) {
       return std::abs(member.mode.frequency) > block_.top;
     };
-    Index done = 0;
+    Index done = guessed;
     for (auto first = active.begin(); first != active.end();) {
       const bool embedded = is_embedded(*first);
       std::vector<double> frequencies;

@@ -24,6 +24,8 @@ struct ModeProblem {
   double least_energy;  // roughly, A's lowest eigenvalue
   double uncertainty;   // an eigenvalue of A under this may as well be zero
   double rounding;      // what that alone leaves of a unit field's residual
+  // If it is set, it writes a and b of each wanted mode, roughly, in place of as many random starts.
+  std::function<void(const Fields&)> guess;
 };
 
 enum class ModeKind : std::uint8_t { stable, negative_energy, growing, zero };

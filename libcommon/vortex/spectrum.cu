@@ -1,5 +1,6 @@
 #include "vortex/spectrum.hpp"
 
+#include <array>
 #include <cmath>
 
 #include "device/reduce.hpp"
@@ -8,13 +9,6 @@
 
 namespace coldfield::vortex {
 namespace {
-
-struct TimesMomentum {
-  gpe::LineModes modes;
-  COLDFIELD_HD void operator()(const fft::Site& site, Complex& value) const {
-    value = value * ((modes.wave_number(site) - modes.shift(site)) / modes.points);
-  }
-};
 
 struct Current {
   const Complex* psi;
@@ -32,24 +26,41 @@ struct Current {
 };
 
 // Turns (p - A) psi into w.
+template <int Dims>
 struct RemovePhase {
   const Complex* psi;
   Triple<Complex*> fields;
-  int dims;
   double least_ratio;  // of |psi|^2 to |grad psi|^2, under which a point is a node
 
+  // Part by part, which the CPU can vectorise.
+  COLDFIELD_HD static Complex choose(bool first, Complex a, Complex b) {
+    return {first ? a.re : b.re, first ? a.im : b.im};
+  }
+  COLDFIELD_HD static Complex load(const Complex* values, Index i) { return {values[i].re, values[i].im}; }
+
   COLDFIELD_HD void operator()(Index i) const {
-    Complex steepest{};
-    for (int axis = 0; axis < dims; ++axis) {
-      if (abs2(fields[axis][i]) > abs2(steepest)) steepest = fields[axis][i];
+    Complex steepest{0, 0};
+    for (int axis = 0; axis < Dims; ++axis) {
+      const Complex slope = load(fields[axis], i);
+      steepest = choose(abs2(slope) > abs2(steepest), slope, steepest);
     }
     // A node has no phase: it takes that of a point just beside it.
-    const Complex value = abs2(psi[i]) > least_ratio * abs2(steepest) ? psi[i] : times_i(steepest);
+    const Complex own = load(psi, i);
+    const Complex value = choose(abs2(own) > least_ratio * abs2(steepest), own, times_i(steepest));
     const double density = abs2(value);
-    const Complex turn = density > 0 ? conj(value) * (1 / sqrt(density)) : Complex{1, 0};
-    for (int axis = 0; axis < dims; ++axis) fields[axis][i] = fields[axis][i] * turn;
+    const Complex turn = choose(density > 0, conj(value) * (1 / sqrt(density)), {1, 0});
+    for (int axis = 0; axis < Dims; ++axis) {
+      const Complex turned = load(fields[axis], i) * turn;
+      fields[axis][i].re = turned.re;
+      fields[axis][i].im = turned.im;
+    }
   }
 };
+
+template <int Dims>
+void remove_phase(Device device, const Box& box, const Complex* psi, const Triple<Complex*>& fields) {
+  for_each(device, box.size(), RemovePhase<Dims>{psi, fields, square(1e-10 * box.spacing(0))});
+}
 
 // The modes that one shell has on one row. Each shell gathers its own, so the order of the sums is fixed.
 struct ShellOnRow {
@@ -64,7 +75,7 @@ struct ShellOnRow {
   COLDFIELD_HD Index first_mode(Index shell, double across_squared) const {
     const double room = square((static_cast<double>(shell) - 0.5) * width) - across_squared;
     if (shell == 0 || room <= 0) return 0;
-    return static_cast<Index>(fmin(ceil(sqrt(room) / spacing.x), static_cast<double>(box.points.x)));
+    return static_cast<Index>(std::min(ceil(sqrt(room) / spacing.x), static_cast<double>(box.points.x)));
   }
 
   COLDFIELD_HD Shell mode(Index here, Index opposite, const Triple<double>& k) const {
@@ -80,7 +91,7 @@ struct ShellOnRow {
       divergence += (own + mirrored) * k[axis];
     }
     const double k_squared = k.x * k.x + k.y * k.y + k.z * k.z;
-    const double compressible = k_squared > 0 ? fmin(abs2(divergence) / k_squared, flow) : 0;
+    const double compressible = k_squared > 0 ? std::min(abs2(divergence) / k_squared, flow) : 0;
     return {weight / 2 * (flow - compressible), weight / 2 * compressible, weight / 2 * pressure,
             weight * abs2(psi[here]), 1};
   }
@@ -95,9 +106,18 @@ struct ShellOnRow {
     const Index mirror = ((z == 0 ? 0 : n.z - z) * n.y + (y == 0 ? 0 : n.y - y)) * n.x;
     const double across_squared = ky * ky + kz * kz;
     const Index end = std::min(first_mode(task.member + 1, across_squared), n.x / 2 + 1);
+    // The energies are the same at k and -k, so a row counts both. A Nyquist mode has no opposite.
+    const bool is_paired = 2 * y != n.y && 2 * z != n.z;
     Shell sums;
     for (Index m = first_mode(task.member, across_squared); m < end; ++m) {
       const double kx = spacing.x * static_cast<double>(m);
+      if (is_paired && m > 0 && 2 * m < n.x) {
+        Shell pair = mode(row + m, mirror + n.x - m, {kx, ky, kz});
+        sums += pair;
+        pair.norm = weight * abs2(psi[mirror + n.x - m]);
+        sums += pair;
+        continue;
+      }
       if (2 * m < n.x) sums += mode(row + m, mirror + (m == 0 ? 0 : n.x - m), {kx, ky, kz});
       if (m > 0) sums += mode(row + n.x - m, mirror + m, {-kx, ky, kz});
     }
@@ -149,7 +169,7 @@ double SpectrumAnalyser::bytes_per_point(const gpe::Hamiltonian& hamiltonian, in
 void SpectrumAnalyser::apply_momentum(const Complex* psi, int axis, double time) {
   const gpe::LineGaugeView gauge = gauges_[axis].at(time);
   fft::convolve_lines(bundles_, axis, gpe::LoadLine<double, const Complex*>{psi, gauge.phase},
-                      TimesMomentum{{box_, axis, gauge}},
+                      gpe::TimesMomentum{{box_, axis, gauge}},
                       gpe::StoreLine<double>{fields_[axis].data(), gauge.phase});
 }
 
@@ -168,7 +188,7 @@ std::vector<Shell> SpectrumAnalyser::measure(Complex* psi, double time) {
     apply_momentum(psi, axis, time);
     fields[axis] = fields_[axis].data();
   }
-  for_each(device_, box_.size(), RemovePhase{psi, fields, box_.dims, square(1e-10 * box_.spacing(0))});
+  std::array{remove_phase<1>, remove_phase<2>, remove_phase<3>}[box_.dims - 1](device_, box_, psi, fields);
   for (Buffer<Complex>& field : fields_) transform_.run(fft::Direction::forward, field.data());
   transform_.run(fft::Direction::forward, psi);
   reduce_members(device_, Shape{{box_.points.y, box_.points.z, 1}, shells_.size()},

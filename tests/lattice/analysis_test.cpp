@@ -51,7 +51,8 @@ Recording autoregression(std::mt19937_64& engine, Index replicas, Index length, 
                          double start = 0) {
   Recording recording{
       .points = {4, 4}, .temperature = 2, .interval = 0.5, .replicas = replicas, .length = length};
-  recording.series.assign(observable::count, std::vector<double>(replicas * length));
+  for (int entry = 0; entry < observable::count; ++entry)
+    recording.series.emplace_back(Device::cpu, replicas * length).zero();
   std::normal_distribution<double> normal;
   double value = 0;
   for (Index i = 0; i < replicas * length; ++i) {
@@ -81,7 +82,7 @@ TEST(LatticeAnalysis, CoversTheTruthOfAnAutoregression) {
 TEST(LatticeAnalysis, FindsTheCumulantsOfASkewedSeries) {
   std::mt19937_64 engine(2);
   Recording recording = autoregression(engine, 16, 5000, 0);
-  for (double& value : recording.series[observable::sigma])
+  for (double& value : recording.series[observable::sigma].span())
     value = 1e4 + square(value);  // chi-squared: 2, 8, 48
   const Analysis analysis = analyze(recording);
   for (const auto& [name, exact] :
@@ -147,8 +148,7 @@ TEST_P(LatticeErrors, CoverTheTruthOfFreeFields) {
                         .replicas = 1,
                         .length = plan.samples()};
     for (int entry = 0; entry < plan.layout().size(); ++entry) {
-      recording.series.emplace_back(simulation.series(entry, point),
-                                    simulation.series(entry, point) + plan.samples());
+      recording.series.emplace_back(Device::cpu, plan.samples()).upload(simulation.series(entry, point));
     }
     coverage.add(analyze(recording));
   }

@@ -6,7 +6,7 @@ from pathlib import Path
 LIBRARY = Path(__file__).parents[2] / "libcommon"
 LAYERS = [
     {"core", "device", "fft", "expr", "io", "cli"},
-    {"stencil", "harmonics", "optimize"},
+    {"stencil", "harmonics", "optimize", "statistics"},
     {"gpe", "vortex", "lattice", "optics"},
     {"frontend"},
 ]

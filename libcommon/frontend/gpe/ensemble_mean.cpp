@@ -12,7 +12,7 @@
 #include "frontend/vortex/state_series.hpp"
 #include "gpe/projected_stepper.hpp"
 #include "io/grid_file.hpp"
-#include "lattice/jackknife.hpp"
+#include "statistics/jackknife.hpp"
 
 namespace coldfield::frontend {
 namespace {
@@ -140,12 +140,12 @@ class Averager {
     std::vector<double> values;
     std::vector<double> errors;
     for (std::size_t time = 0; time < times_.size(); ++time) {
-      lattice::BlockMeans runs({std::ssize(paths_), 1}, std::ssize(tables));
+      statistics::BlockMeans runs({std::ssize(paths_), 1}, std::ssize(tables));
       for (Index run = 0; run < std::ssize(paths_); ++run) {
         for (std::size_t i = 0; i < tables.size(); ++i)
           runs.of(run)[i] = (*tables[i])[run * times_.size() + time];
       }
-      const lattice::Estimate estimate = runs.estimate(function);
+      const statistics::Estimate estimate = runs.estimate(function);
       values.push_back(estimate.value);
       errors.push_back(estimate.error);
     }
@@ -226,10 +226,11 @@ class Averager {
     std::vector<Complex> psi;
     Scatter density = densities("psi", 0, 0, volume, &psi);
     const Dimension amplitude = psi_dimension(grid().dims);
-    write_components(output_, "mean_psi", grid(), components(), psi.data(), amplitude);
-    write_components(output_, "density", grid(), components(), density.mean().data(), amplitude.power(2));
-    write_components(output_, "density_error", grid(), components(), density.errors().data(),
-                     amplitude.power(2));
+    create_components<Complex>(output_, "mean_psi", grid(), components(), amplitude).write(psi.data());
+    create_components<double>(output_, "density", grid(), components(), amplitude.power(2))
+        .write(density.mean().data());
+    create_components<double>(output_, "density_error", grid(), components(), amplitude.power(2))
+        .write(density.errors().data());
   }
 
   void write_frames() const {

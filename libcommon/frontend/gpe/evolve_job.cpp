@@ -19,6 +19,9 @@ namespace {
 constexpr double step_seconds = 15e-9;
 constexpr double most_flight_steps = 3000;
 
+constexpr Index least_members_of_form = 3;
+constexpr Index most_records_of_form = 10000;
+
 constexpr int most_shorter_steps = 4;
 constexpr int most_faster_frames = 8;
 constexpr double haste = 1.4;
@@ -34,12 +37,37 @@ EvolveJob::EvolveJob(cli::Tool& tool, io::Group input, StateHeader start, Ensemb
       preparation_(std::move(preparation)),
       checkpoint_options_(std::move(checkpoint_options)) {}
 
-void EvolveJob::open_outputs(double bytes_each, const std::string& folder) {
+void EvolveJob::open_outputs(double bytes_each) {
   files_.clear();
-  for (const Member& member : ensemble_.members) {
-    files_.push_back(std::make_unique<io::OutputFile>(member.path, "state", folder));
-    if (files_.size() == 1) files_[0]->require_space(bytes_each * static_cast<double>(ensemble_.size()));
-  }
+  files_.resize(ensemble_.size());
+  form_.reset();
+  for (const Member& member : ensemble_.members) io::writable_target(member.path);
+  output(0).require_space(bytes_each * static_cast<double>(ensemble_.size()));
+}
+
+// NOLINTBEGIN(bugprone-unchecked-optional-access): a job makes its checkpoints first
+io::OutputFile& EvolveJob::output(Index member) {
+  std::unique_ptr<io::OutputFile>& file = files_[member];
+  if (file) return *file;
+  const std::string& path = ensemble_.members[member].path;
+  const std::string folder = checkpoints_->store().folder();
+  file = form_ ? std::make_unique<io::OutputFile>(path, *form_, folder)
+               : std::make_unique<io::OutputFile>(path, "state", folder);
+  return *file;
+}
+
+void EvolveJob::make_form(Index records) {
+  if (ensemble_.size() < least_members_of_form || records > most_records_of_form) return;
+  io::OutputFile blank(ensemble_.members[0].path, "state", checkpoints_->store().folder());
+  write_shared(blank.root(), start_.grid);
+  form_ = to_state_form(blank, start_.grid, ensemble_.terms, records);
+}
+// NOLINTEND(bugprone-unchecked-optional-access)
+
+void EvolveJob::write_shared(const io::Group& root, const Grid& grid) const {
+  io::write_grid(root, grid);
+  if (writes_kept_norm_) mark_kept_norm(root);
+  tool_.stamp(root);
 }
 
 void EvolveJob::require_room(Device device, double device_bytes, double host_bytes) const {
@@ -127,8 +155,7 @@ void EvolveJob::evolve(gpe::EvolutionSettings settings, const Keepsakes& keep) {
       attempt_ = fresh;
       // Frames that are copied from the checkpoint give their room back.
       open_outputs(sizeof(Complex) * points / members +
-                       frame_bytes * static_cast<double>(settings.frames) / (earlier == nullptr ? 1 : 2),
-                   checkpoints.store().folder());
+                   frame_bytes * static_cast<double>(settings.frames) / (earlier == nullptr ? 1 : 2));
       done = attempt_evolution(hamiltonian, settings, keep, device, checkpoints, earlier);
     });
     files_.clear();
@@ -170,6 +197,8 @@ bool EvolveJob::attempt_evolution(const gpe::Hamiltonian& hamiltonian, gpe::Evol
 
   std::vector<std::unique_ptr<Recorder>> recorders;
   for (const auto& make : keep.recorders) recorders.push_back(make(device));
+  if (!settings.flight) make_form(evolution.timeline().record_count());
+  for (Index member = 0; member < ensemble_.size() && settings.frames > 0; ++member) output(member);
   std::unique_ptr<FrameWriter> frames;
   if (settings.frames > 0)
     frames = std::make_unique<FrameWriter>(files_, checkpoints.store(), grid, hamiltonian.components(),
@@ -207,6 +236,8 @@ bool EvolveJob::attempt_evolution(const gpe::Hamiltonian& hamiltonian, gpe::Evol
   if (mend_attempt(evolution.histories(), !settings.dt)) return false;
   tool_.note(cat("stepped for ", rounded(progress.elapsed_seconds(), 6), " s"));
 
+  // A run that failed early has fewer records, and its frames move to new files.
+  if (evolution.steps_done() < evolution.timeline().steps()) form_.reset();
   if (frames) {
     frames->close(evolution.scaling(evolution.elapsed()));
     recorders.push_back(std::move(frames));
@@ -249,7 +280,7 @@ void EvolveJob::write_evolution(gpe::Evolution& evolution, const gpe::EvolutionS
   const Index size = psi.size() / ensemble_.size();
   for (Index member = 0; member < ensemble_.size(); ++member) {
     const gpe::History& history = evolution.histories()[member];
-    const io::Group root = files_[member]->root();
+    const io::Group root = output(member).root();
     for (const auto& recorder : recorders) recorder->write(member, root);
     if (settings.flight) write_chirp(root, grid, last.chirp);
     if (settings.imaginary) {
@@ -268,13 +299,14 @@ void EvolveJob::finish(Index number, const Grid& grid, std::span<Complex> psi,
   const Member& member = ensemble_.members[number];
   const std::string prefix = member.setting.empty() ? "" : member.setting + ": ";
   const std::unique_ptr<io::OutputFile> file = std::move(files_[number]);
-  io::write_grid(file->root(), grid);
-  write_state(file->root(), grid, without_spent_kicks(member.terms, grid, records.back().time), psi, records,
+  if (!file->root().has("psi")) write_shared(file->root(), grid);
+  write_state(*file, grid, without_spent_kicks(member.terms, grid, records.back().time), psi, records,
               components);
-  if (writes_kept_norm_) mark_kept_norm(file->root());
   io::show_frames_to_paraview(file->root());
-  if (ensemble_.scan) tool_.resolve("scan_value", member.setting);
-  tool_.stamp(file->root());
+  if (ensemble_.scan) {
+    file->root().set_text("output", member.path);
+    file->root().set_text("param_scan_value", member.setting);
+  }
   file->root().set_integer("param_seed", static_cast<Index>(member.seed));
   if (!failure) {
     file->commit();

@@ -56,7 +56,12 @@ class EvolveJob {
   void announce(const gpe::Evolution& evolution, const gpe::EvolutionSettings& settings, Device device);
   void search_member(Index number, gpe::SearchSettings settings, Device device);
 
-  void open_outputs(double bytes_each, const std::string& folder);
+  // Checks them all, and opens the first. The others open on first use.
+  void open_outputs(double bytes_each);
+  io::OutputFile& output(Index member);
+  void make_form(Index records);
+  // What is the same in every member's file, and so in the form.
+  void write_shared(const io::Group& root, const Grid& grid) const;
   void require_room(Device device, double device_bytes, double host_bytes) const;
   Buffer<Complex> read_start(bool keeps_norm) const;
   Buffer<Complex> start_of_all_members(const gpe::Hamiltonian& hamiltonian,
@@ -76,6 +81,7 @@ class EvolveJob {
   bool writes_kept_norm_ = false;
   Attempt attempt_;
   std::optional<cli::Checkpoints> checkpoints_;  // before the files, which lie in its folder
+  std::optional<io::Form> form_;
   FrameWriter::Files files_;
   std::vector<std::string> failures_;
 };

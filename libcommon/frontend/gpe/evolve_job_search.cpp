@@ -33,7 +33,8 @@ void EvolveJob::search(const gpe::SearchSettings& settings) {
                points * sizeof(Complex));
   cli::Checkpoints& checkpoints =
       checkpoints_.emplace(tool_, checkpoint_options_, ensemble_.members[0].path, device, 0);
-  open_outputs(points * sizeof(Complex), checkpoints.store().folder());
+  open_outputs(points * sizeof(Complex));
+  make_form(1);
 
   using Digest = std::array<char, 32>;
   const auto digest = [&](Index member) {
@@ -86,7 +87,7 @@ void EvolveJob::search_member(Index number, gpe::SearchSettings settings, Device
       build_hamiltonian(member.terms, grid).frozen_at(start_.time), grid, device, psi, settings);
   found.observables.time = start_.time;
   progress.clear();
-  const io::Group search = files_[number]->root().create_group("search");
+  const io::Group search = output(number).root().create_group("search");
   search.set_number("residual", found.descent.residual);
   search.set_integer("iterations", found.descent.iterations);
   for (double& energy : found.start_energies) energy *= grid.units.scale(dimension::energy);

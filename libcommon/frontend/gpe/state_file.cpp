@@ -2,10 +2,10 @@
 
 #include <algorithm>
 #include <cmath>
-#include <functional>
 #include <numeric>
 
 #include "core/error.hpp"
+#include "frontend/gpe/observable_series.hpp"
 #include "frontend/gpe/term_file.hpp"
 #include "gpe/initial_state.hpp"
 #include "io/grid_file.hpp"
@@ -15,76 +15,16 @@ namespace {
 
 using gpe::Observables;
 
-void write_observables(const io::Group& root, const Grid& grid, const Terms& terms,
-                       const std::vector<Observables>& records,
-                       std::span<const gpe::ComponentObservables> component_records) {
-  const io::Group group =
-      root.has("observables") ? root.group("observables") : root.create_group("observables");
-  const auto write = [&](const std::string& name, const Dimension& dimension,
-                         const std::function<double(const Observables&)>& read) {
-    std::vector<double> values;
-    for (const Observables& record : records) values.push_back(read(record) * grid.units.scale(dimension));
-    const io::Dataset series =
-        group.write(name, values, name.starts_with("lz") ? "hbar" : grid.units.label(dimension));
-    if (name != "t") series.attach_scale(0, group.dataset("t"));
-  };
-  write("t", dimension::time, &Observables::time);
-  write("norm", dimension::none, &Observables::norm);
-  write("energy", dimension::energy, &Observables::energy);
-  write("mu", dimension::energy, &Observables::chemical_potential);
-  write("kinetic", dimension::energy, &Observables::kinetic);
-  write("potential", dimension::energy, &Observables::potential);
-  write("interaction", dimension::energy, &Observables::interaction);
-  write("rotation", dimension::energy, &Observables::rotation);
-  const auto has = [&](const char* start) {
-    return std::ranges::any_of(terms, [&](const Term& term) { return term.target.starts_with(start); });
-  };
-  if (has("gdd") || has("dipolar")) write("dipolar", dimension::energy, &Observables::dipolar);
-  if (has("lhy")) write("lhy", dimension::energy, &Observables::lhy);
-  if (has("rabi")) write("rabi", dimension::energy, &Observables::rabi);
-  if (has("spin")) write("spin", dimension::energy, &Observables::spin);
-  write("lz", dimension::none, &Observables::lz);
-  write("lz_mechanical", dimension::none, &Observables::lz_mechanical);
-  for (int axis = 0; axis < grid.dims; ++axis) {
-    const auto write_axis = [&](const char* name, const Dimension& dimension,
-                                Triple<double> Observables::* field) {
-      write(cat(name, "_", axis_names[axis]), dimension,
-            [&](const Observables& record) { return (record.*field)[axis]; });
-    };
-    write_axis("center", dimension::length, &Observables::center);
-    write_axis("width", dimension::length, &Observables::width);
-    write_axis("momentum", dimension::momentum, &Observables::momentum);
-    write_axis("tail", dimension::none, &Observables::tail);
-    write_axis("edge", dimension::none, &Observables::edge);
-  }
+io::Dataset create_psi(const io::Group& root, const Grid& grid, int components) {
+  write_component_axis(root, components);
+  return create_components<Complex>(root, "psi", grid, components, psi_dimension(grid.dims));
+}
 
-  const std::size_t count = component_records.size() / records.size();
-  const auto own = [&](const Observables& record, std::size_t c) -> const gpe::ComponentObservables& {
-    return component_records[(&record - records.data()) * count + c];
-  };
-  for (std::size_t c = 0; c < count; ++c) {
-    const auto write_own = [&](const std::string& name, const Dimension& dimension, const auto& read) {
-      write(cat(name, "_", c + 1), dimension,
-            [&](const Observables& record) { return std::invoke(read, own(record, c)); });
-    };
-    using Own = gpe::ComponentObservables;
-    write_own("norm", dimension::none, &Own::norm);
-    write_own("mu", dimension::energy, &Own::chemical_potential);
-    write_own("lz", dimension::none, &Own::lz);
-    for (int axis = 0; axis < grid.dims; ++axis) {
-      write_own(cat("center_", axis_names[axis]), dimension::length,
-                [&](const Own& one) { return one.center[axis]; });
-      write_own(cat("width_", axis_names[axis]), dimension::length,
-                [&](const Own& one) { return one.width[axis]; });
-      write_own(cat("momentum_", axis_names[axis]), dimension::momentum,
-                [&](const Own& one) { return one.momentum[axis]; });
-    }
-  }
-  if (has("spin") && count == 3) {
-    write("magnetisation", dimension::none, [&](const Observables& record) {
-      return (own(record, 0).norm - own(record, 2).norm) / record.norm;
-    });
-  }
+std::string path_of(const Series& series) { return "observables/" + series.name; }
+
+void write_series(const io::Group& root, const Series& series) {
+  const io::Dataset dataset = root.write(path_of(series), series.values, series.units);
+  if (series.name != "t") dataset.attach_scale(0, root.dataset("observables/t"));
 }
 
 }  // namespace
@@ -153,16 +93,30 @@ void require_whole_phase(const io::Group& root, const std::string& use) {
        "evolve --potential none");
 }
 
-void write_state(const io::Group& root, const Grid& grid, const Terms& terms, std::span<Complex> psi,
+void write_state(io::OutputFile& file, const Grid& grid, const Terms& terms, std::span<Complex> psi,
                  const std::vector<Observables>& records,
                  std::span<const gpe::ComponentObservables> component_records) {
+  const io::Group& root = file.root();
   write_terms(root, terms, grid);
   if (const double scale = grid.units.scale(psi_dimension(grid.dims)); scale != 1) {
     for (Complex& value : psi) value = value * scale;
   }
-  write_component_axis(root, count_components(terms));
-  write_components(root, "psi", grid, count_components(terms), psi.data(), psi_dimension(grid.dims));
-  write_observables(root, grid, terms, records, component_records);
+  (root.has("psi") ? root.dataset("psi") : create_psi(root, grid, count_components(terms))).write(psi.data());
+  for (const Series& series : observable_series(grid, terms, records, component_records)) {
+    if (!file.fill(path_of(series), series.values)) write_series(root, series);
+  }
+}
+
+io::Form to_state_form(io::OutputFile& file, const Grid& grid, const Terms& terms, Index records) {
+  const int components = count_components(terms);
+  create_psi(file.root(), grid, components);
+  const std::vector<gpe::ComponentObservables> own(components > 1 ? components * records : 0);
+  std::vector<std::string> blanks;
+  for (const Series& series : observable_series(grid, terms, std::vector<Observables>(records), own)) {
+    write_series(file.root(), series);
+    blanks.push_back(path_of(series));
+  }
+  return file.to_form(blanks);
 }
 
 void mark_kept_norm(const io::Group& root) { root.set_integer("keeps_norm", 1); }

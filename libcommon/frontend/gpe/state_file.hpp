@@ -7,6 +7,7 @@
 #include "frontend/gpe/term.hpp"
 #include "gpe/observables.hpp"
 #include "io/grid_file.hpp"
+#include "io/output_file.hpp"
 
 namespace coldfield::frontend {
 
@@ -39,22 +40,25 @@ Dimension psi_dimension(int dims);
 
 // Writes /terms, /psi and /observables to a file that has its grid. It scales `psi` to the file's units in
 // place.
-void write_state(const io::Group& root, const Grid& grid, const Terms& terms, std::span<Complex> psi,
+void write_state(io::OutputFile& file, const Grid& grid, const Terms& terms, std::span<Complex> psi,
                  const std::vector<gpe::Observables>& records,
                  std::span<const gpe::ComponentObservables> component_records = {});
+// Ends a file that has its grid as a form for states with such terms and so many records.
+io::Form to_state_form(io::OutputFile& file, const Grid& grid, const Terms& terms, Index records);
 void mark_kept_norm(const io::Group& root);
 
 // /component, which numbers a mixture's components from 1.
 void write_component_axis(const io::Group& root, int components);
 // A field, with that axis first if there are several components.
 template <class T>
-void write_components(const io::Group& root, const std::string& path, const Grid& grid, int components,
-                      const T* values, const Dimension& dimension) {
+io::Dataset create_components(const io::Group& root, const std::string& path, const Grid& grid,
+                              int components, const Dimension& dimension) {
   io::Extents extents = grid.extents();
   if (components > 1) extents.insert(extents.begin(), components);
-  const io::Dataset dataset = root.write(path, extents, values, grid.units.label(dimension));
+  const io::Dataset dataset = root.create<T>(path, extents, grid.units.label(dimension));
   io::attach_axes(root, dataset, grid.dims);
   if (components > 1) dataset.attach_scale(0, root.dataset("component"));
+  return dataset;
 }
 
 // "E = 8.5118448, mu = 12.678319, ..."

@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "core/error.hpp"
+#include "core/evenly_spaced.hpp"
 #include "io/axes.hpp"
 #include "lattice/site.hpp"
 
@@ -51,12 +52,6 @@ io::Dataset shaped(const io::Group& root, const std::string& path, const io::Ext
   return dataset;
 }
 
-std::vector<double> times(Index count, double interval) {
-  std::vector<double> values(count);
-  for (Index i = 0; i < count; ++i) values[i] = static_cast<double>(i) * interval;
-  return values;
-}
-
 // Reads members from `first` on, and samples from `skip` on, to where series(entry, member - first) points.
 template <class Series>
 void read_series(const io::Group& root, RecordLayout layout, const io::Extents& whole, Index first,
@@ -64,6 +59,10 @@ void read_series(const io::Group& root, RecordLayout layout, const io::Extents& 
   const Index length = whole[1] - skip;
   for (int entry = 0; entry < observable::count; ++entry) {
     const io::Dataset dataset = shaped(root, cat("observables/", observable_names[entry]), whole);
+    if (members == 1 || series(entry, 1) == series(entry, 0) + length) {
+      dataset.read_block({first, skip}, {members, length}, series(entry, 0));
+      continue;
+    }
     in_pieces<double>(members, length, [&](Index begin, Index count, double* values) {
       dataset.read_block({first + begin, skip}, {count, length}, values);
       for (Index i = 0; i < count; ++i) std::copy_n(values + i * length, length, series(entry, begin + i));
@@ -74,6 +73,7 @@ void read_series(const io::Group& root, RecordLayout layout, const io::Extents& 
         shaped(root, mode_names[field], {whole[0], layout.dims, layout.modes, whole[1]});
     const auto read = [&]<class Real>(Index begin, Index count, ComplexOf<Real>* values) {
       dataset.read_block({first + begin, 0, 0, skip}, {count, layout.dims, layout.modes, length}, values);
+#pragma omp parallel for if (count * length > statistics::many_samples)
       for (Index row = 0; row < count * layout.mode_count(); ++row) {
         const int entry = RecordLayout::mode_start(static_cast<int>(row % layout.mode_count())) + 2 * field;
         double* re = series(entry, begin + row / layout.mode_count());
@@ -163,12 +163,6 @@ std::array<io::Extents, 2> snapshot_block(const Plan& plan, Index number, Index 
 
 }  // namespace
 
-std::vector<double> mode_numbers(Index count) {
-  std::vector<double> numbers(count);
-  std::iota(numbers.begin(), numbers.end(), 1);
-  return numbers;
-}
-
 std::string kind_of(const io::Group& root) { return root.has_attribute("kind") ? root.text("kind") : ""; }
 
 double series_bytes(const Plan& plan) {
@@ -188,7 +182,8 @@ void write_series(const io::Group& root, const Simulation& simulation) {
   root.set_integers("thermalize_steps", {plan.thermalize.begin(), plan.thermalize.end()});
   root.set_integer("steps_done", simulation.steps_done());
   root.set_integer("seed", plan.seed);
-  const std::vector<double> t = times(length, static_cast<double>(plan.measure_every) * plan.model.dt);
+  const std::vector<double> t =
+      evenly_spaced(0, static_cast<double>(plan.measure_every) * plan.model.dt, length);
   root.write("observables/t", t);
   for (int entry = 0; entry < observable::count; ++entry) {
     const io::Dataset dataset =
@@ -202,7 +197,7 @@ void write_series(const io::Group& root, const Simulation& simulation) {
   }
   if (plan.modes > 0) {
     root.write("modes/t", t);
-    root.write("modes/k", mode_numbers(plan.modes));
+    root.write("modes/k", evenly_spaced(1, 1, plan.modes));
   }
   for (int field = 0; field < 2 && plan.modes > 0; ++field) {
     with_real(plan, [&]<class Real>(Real) { write_modes<Real>(root, simulation, field); });
@@ -285,7 +280,7 @@ Snapshots::Snapshots(const io::Group& root, const Plan& plan, Index every, Index
     : plan_(plan),
       sigma_(create_snapshots(root, "snapshots/sigma", plan, count)),
       n_(create_snapshots(root, "snapshots/n", plan, count)) {
-  root.write("snapshots/t", times(count, static_cast<double>(every) * plan.model.dt));
+  root.write("snapshots/t", evenly_spaced(0, static_cast<double>(every) * plan.model.dt, count));
   for (const char* name : {"sigma", "n"})
     io::name_axes(root.group("snapshots"), name, field_axes({"t", "replica"}, plan));
 }
@@ -362,15 +357,15 @@ Recording read_recording(const io::Group& root, Index point, double start_time) 
   const Index each = recording.replicas * recording.length;
   require_memory(Device::cpu, static_cast<double>(each) * (layout.size() + 4) * sizeof(double),
                  "the analysis");
-  recording.series.resize(layout.size());
-  for (std::vector<double>& series : recording.series) series.resize(each);
+  for (int entry = 0; entry < layout.size(); ++entry) recording.series.emplace_back(Device::cpu, each);
   read_series(root, layout, {scan_points * recording.replicas, samples}, point * recording.replicas,
               recording.replicas, skip,
               [&](int entry, Index replica) { return &recording.series[entry][replica * recording.length]; });
-  for (const std::vector<double>& series : recording.series) {
-    if (!std::isfinite(std::reduce(series.begin(), series.end())))
-      fail("its series hold NaN or infinity; run it again");
-  }
+  double total = 0;
+#pragma omp parallel for reduction(+ : total) if (each > statistics::many_samples)
+  for (const Buffer<double>& series : recording.series)
+    total += std::reduce(series.data(), series.data() + each);
+  if (!std::isfinite(total)) fail("its series hold NaN or infinity; run it again");
   return recording;
 }
 

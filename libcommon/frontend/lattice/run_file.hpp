@@ -11,8 +11,6 @@ constexpr const char* run_kind = "lattice";
 
 // The root's `kind`, or "" in a foreign file.
 std::string kind_of(const io::Group& root);
-// The coordinates of an axis k: 1 to `count`.
-std::vector<double> mode_numbers(Index count);
 
 // Everything but the snapshots and the state.
 void write_series(const io::Group& root, const Simulation& simulation);

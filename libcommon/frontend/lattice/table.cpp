@@ -6,6 +6,7 @@
 #include <limits>
 
 #include "core/error.hpp"
+#include "core/evenly_spaced.hpp"
 #include "expr/quantity.hpp"
 #include "frontend/lattice/run_file.hpp"
 #include "io/axes.hpp"
@@ -143,7 +144,7 @@ void Table::write(const io::Group& root) const {
     }
     for (const Curve& curve : rows_[i].curves) {
       if (curve.extents.size() < 2) continue;
-      if (!details.has("k")) details.write("k", mode_numbers(curve.extents[1]));
+      if (!details.has("k")) details.write("k", evenly_spaced(1, 1, curve.extents[1]));
       io::name_axes(details, curve.name, {"axis", "k", curve.along});
     }
   }

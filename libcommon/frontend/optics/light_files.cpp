@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/error.hpp"
+#include "core/evenly_spaced.hpp"
 #include "expr/quantity.hpp"
 #include "io/foreign_array.hpp"
 #include "optics/resample.hpp"
@@ -24,7 +25,7 @@ std::optional<double> spacing_in_metres(const io::Dataset& dataset, int axis) {
 }
 
 std::vector<double> places(int first, int count, double pixel) {
-  std::vector<double> values = optics::evenly_spaced(first, 1, count);
+  std::vector<double> values = evenly_spaced(first, 1, count);
   for (double& value : values) value *= pixel;
   return values;
 }
@@ -138,7 +139,7 @@ Axes::Axes(const io::Group& group, Size first, Size size, Pair<double> pixel, co
 
 void write_losses(const io::Group& root, const std::vector<double>& losses) {
   root.write("loss", losses)
-      .attach_scale(0, root.write("iteration", optics::evenly_spaced(0, 1, std::ssize(losses))));
+      .attach_scale(0, root.write("iteration", evenly_spaced(0, 1, std::ssize(losses))));
 }
 
 }  // namespace coldfield::frontend

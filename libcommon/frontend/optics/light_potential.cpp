@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "core/error.hpp"
+#include "core/evenly_spaced.hpp"
 #include "expr/quantity.hpp"
 #include "frontend/optics/light_files.hpp"
 #include "io/foreign_array.hpp"
@@ -106,9 +107,9 @@ Term LightOptions::term(const ShapeContext& context) const {
     const double centre = expr::parse_number(
         "--light-center", expr::list_items("--light-center", center_, 2)[axis], dimension::length);
     const double pixels = metres / magnification_ / picture.pixel[axis];
-    at[axis] = optics::evenly_spaced(
-        (centre - picture.corner[axis]) / picture.pixel[axis] + grid.position(axis, 0) * pixels,
-        grid.spacing(axis) * pixels, grid.points[axis]);
+    at[axis] =
+        evenly_spaced((centre - picture.corner[axis]) / picture.pixel[axis] + grid.position(axis, 0) * pixels,
+                      grid.spacing(axis) * pixels, grid.points[axis]);
   }
   // Light may leave the picture away from the focus, so the fullest plane holds the power.
   double total = 0;

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "core/error.hpp"
+#include "core/evenly_spaced.hpp"
 #include "expr/parser.hpp"
 #include "expr/quantity.hpp"
 #include "expr/sampler.hpp"
@@ -66,9 +67,8 @@ struct FocalPlane {
     const Size size{static_cast<int>(image.width), static_cast<int>(image.height)};
     Pair<std::vector<double>> at;
     for (int axis = 0; axis < 2; ++axis) {
-      at[axis] =
-          optics::evenly_spaced(middle(size)[axis] - (middle(lens.padded)[axis] + offset[axis]) / pitch[axis],
-                                1 / pitch[axis], lens.padded[axis]);
+      at[axis] = evenly_spaced(middle(size)[axis] - (middle(lens.padded)[axis] + offset[axis]) / pitch[axis],
+                               1 / pitch[axis], lens.padded[axis]);
     }
     for (int y = 0; y < size.y; ++y) {
       for (int x = 0; x < size.x; ++x) {
@@ -258,7 +258,7 @@ optics::SmoothTarget TargetOptions::read_pattern(const optics::Modulator& modula
     const int low = std::max(bounds.low[axis] - margin, 0);
     target.window.first[axis] = low - middle(lens.padded)[axis];
     target.window.size[axis] = std::min(bounds.high[axis] + margin, lens.padded[axis]) - low;
-    at[axis] = optics::evenly_spaced(low, 1, target.window.size[axis]);
+    at[axis] = evenly_spaced(low, 1, target.window.size[axis]);
   }
   for (const Image& whole : wholes)
     target.intensities.push_back(optics::resample(whole, at.x, at.y, optics::Interpolation::linear));

@@ -13,16 +13,18 @@ using vortex::Shell;
 using vortex::SpectrumAnalyser;
 
 constexpr double max_shells = 1 << 26;
+constexpr double batch_shells = 1 << 14;  // that are written at once
 constexpr Dimension wave_number = dimension::length.power(-1);
 
 // The spectra of one state, for a norm of 1 unless it is a share of a mixture.
 struct Spectra {
+  double time = 0;
   std::vector<Shell> shells;
   Shell total;
   double weight = 1;  // turns |psi|^2 of the file into kernel units
 
-  Spectra() = default;
-  Spectra(std::vector<Shell> measured, const StateSeries& series, double mass) : shells(std::move(measured)) {
+  Spectra(std::vector<Shell> measured, const StateSeries& series, Index frame, double mass)
+      : time(series.time(frame)), shells(std::move(measured)) {
     double norm = 0;
     for (const Shell& shell : shells) norm += shell.norm;
     const Grid& grid = series.grid();
@@ -40,16 +42,16 @@ struct Spectra {
   }
 };
 
-void append_spectra(const io::Group& root, const Units& units, double time, const Spectra& spectra,
+void append_spectra(const io::Group& root, const Units& units, const std::vector<Spectra>& batch,
                     double width) {
   const TableWriter energies(root, "energies", units);
   const TableWriter curves(root, "spectrum", units);
-  energies.add("t", std::vector{time}, dimension::time);
-  curves.add("t", std::vector{time}, dimension::time);
+  energies.add("t", batch, &Spectra::time, dimension::time);
+  curves.add("t", batch, &Spectra::time, dimension::time);
   if (!curves.columns().has("k")) {
     std::vector<double> centres;
     std::vector<Index> modes;
-    for (const Shell& shell : spectra.shells) {
+    for (const Shell& shell : batch.front().shells) {
       centres.push_back(static_cast<double>(centres.size()) * width * units.scale(wave_number));
       modes.push_back(static_cast<Index>(shell.modes));
     }
@@ -61,9 +63,13 @@ void append_spectra(const io::Group& root, const Units& units, double time, cons
     const Dimension per_k = dimension * dimension::length;
     const double scale = units.scale(per_k) / width;
     std::vector<double> values;
-    for (const Shell& shell : spectra.shells) values.push_back(part(shell) * scale);
+    std::vector<double> totals;
+    for (const Spectra& spectra : batch) {
+      for (const Shell& shell : spectra.shells) values.push_back(part(shell) * scale);
+      totals.push_back(part(spectra.total));
+    }
     curves.add_curves(name, values, "k", units.label(per_k));
-    if (dimension == dimension::energy) energies.add(name, std::vector{part(spectra.total)}, dimension);
+    if (dimension == dimension::energy) energies.add(name, totals, dimension);
   };
   add("kinetic", &Shell::kinetic, dimension::energy);
   add("incompressible", &Shell::incompressible, dimension::energy);
@@ -121,7 +127,8 @@ Shell write_spectrum_file(cli::Tool& tool, const StateSeries& series, SpectrumSe
   io::write_grid(file.root(), grid);
 
   SpectrumAnalyser analyser(hamiltonian, grid, device, width);
-  Spectra spectra;
+  std::vector<Spectra> batch;
+  Shell last;
   // Nothing is being read during the last frame, so that its fields can go straight to the file.
   const auto analyse = [&](Index frame, Complex* psi) {
     const double time = series.clock(frame);
@@ -136,7 +143,8 @@ Shell write_spectrum_file(cli::Tool& tool, const StateSeries& series, SpectrumSe
       add("", 0);
       if (rotates && axis < 2) add("_rotating", rotation);
     }
-    spectra = Spectra(analyser.measure(psi, time), series, hamiltonian.mass);
+    const Spectra& spectra = batch.emplace_back(analyser.measure(psi, time), series, frame, hamiltonian.mass);
+    last = spectra.total;
     const Dimension flux = dimension::length.power(1 - grid.dims) * dimension::frequency;
     for (auto& [name, values] : currents) {
       io::write_field(file.root(), name, grid,
@@ -146,10 +154,12 @@ Shell write_spectrum_file(cli::Tool& tool, const StateSeries& series, SpectrumSe
     if (with_fields) write_momentum(file.root(), grid, analyser.momentum_density(psi), spectra.weight);
   };
   series.for_each(device, analyse, [&](Index frame) {
-    append_spectra(file.root(), grid.units, series.time(frame), spectra, width);
+    if (static_cast<double>(batch.size()) * shells < batch_shells && frame + 1 < series.count()) return;
+    append_spectra(file.root(), grid.units, batch, width);
+    batch.clear();
   });
   tool.commit(file);
-  return spectra.total;
+  return last;
 }
 
 }  // namespace coldfield::frontend

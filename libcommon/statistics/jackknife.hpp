@@ -6,7 +6,7 @@
 
 #include "core/portable.hpp"
 
-namespace coldfield::lattice {
+namespace coldfield::statistics {
 
 // The truth lies within one error of the value 68.3% of the time.
 struct Estimate {
@@ -16,6 +16,9 @@ struct Estimate {
 
 // With this many replicas, their scatter alone is a good error, whatever the correlations in time.
 constexpr Index many_replicas = 8;
+
+// Work on more samples than this goes to all threads.
+constexpr Index many_samples = 20000;
 
 // Each replica's series, cut into pieces of nearly equal length.
 struct Blocks {
@@ -52,6 +55,7 @@ class BlockMeans {
   Blocks blocks_;
   Index quantities_;
   std::vector<double> means_;
+  std::vector<double> leverages_;  // each block's weight over that of all others
 };
 
-}  // namespace coldfield::lattice
+}  // namespace coldfield::statistics

@@ -1,9 +1,9 @@
-#include "lattice/jackknife.hpp"
+#include "statistics/jackknife.hpp"
 
 #include <cmath>
 #include <limits>
 
-namespace coldfield::lattice {
+namespace coldfield::statistics {
 namespace {
 
 // The 84.1% quantile of Student's t: an error estimated from few blocks must be this much wider.
@@ -12,7 +12,10 @@ double student_factor(double freedom) { return 1 + (0.5 + (0.25 + 0.087 / freedo
 }  // namespace
 
 BlockMeans::BlockMeans(const Blocks& blocks, Index quantities)
-    : blocks_(blocks), quantities_(quantities), means_(blocks.count() * quantities) {}
+    : blocks_(blocks), quantities_(quantities), means_(blocks.count() * quantities) {
+  for (Index block = 0; block < blocks.count(); ++block)
+    leverages_.push_back(share(block) / (1 - share(block)));
+}
 
 double BlockMeans::share(Index block) const {
   return static_cast<double>(blocks_.end(block) - blocks_.begin(block)) /
@@ -30,15 +33,15 @@ std::vector<double> BlockMeans::overall() const {
 }
 
 double BlockMeans::without(Index block, Index quantity, double overall) const {
-  const double weight = share(block);
-  return overall + (overall - of(block)[quantity]) * weight / (1 - weight);
+  return overall + (overall - of(block)[quantity]) * leverages_[block];
 }
 
 double BlockMeans::error(const std::vector<double>& left_out) const {
   if (blocks_.count() < 2) return std::numeric_limits<double>::quiet_NaN();
   const auto count = static_cast<double>(blocks_.count());
   double mean = 0;
-  for (const double value : left_out) mean += (value - left_out[0]) / count;
+  for (const double value : left_out) mean += value - left_out[0];
+  mean /= count;
   double scatter = 0;
   for (const double value : left_out) scatter += square(value - left_out[0] - mean);
   return student_factor(count - 1) * std::sqrt(scatter * (count - 1) / count);
@@ -66,4 +69,4 @@ std::vector<Estimate> BlockMeans::estimates() const {
   return result;
 }
 
-}  // namespace coldfield::lattice
+}  // namespace coldfield::statistics

@@ -4,9 +4,9 @@
 #include <vector>
 
 #include "core/complex.hpp"
-#include "lattice/jackknife.hpp"
+#include "statistics/jackknife.hpp"
 
-namespace coldfield::lattice {
+namespace coldfield::statistics {
 
 // A view of one quantity over (replica, time). A real one fluctuates about each replica's own mean.
 // A complex one is a Fourier mode, whose mean is 0.
@@ -53,4 +53,4 @@ Autocorrelation autocorrelation(const Signal& signal, const Blocks& blocks, cons
 // This is Welch's estimate, with Hann windows. `segment` is even, and no longer than the signal.
 std::vector<Estimate> power_spectrum(const Signal& signal, const Blocks& blocks, Index segment);
 
-}  // namespace coldfield::lattice
+}  // namespace coldfield::statistics
