@@ -16,7 +16,7 @@ pytest.importorskip("snakemake")
 
 from studies import enter, load, run_study, table
 
-from coldfield.study import sweep_plot
+from coldfield.plot import sweeps
 from coldfield.study.batch import Worker
 from coldfield.study.model import Batch, Launch, StudyError
 from coldfield.study.records import pending_runs
@@ -215,7 +215,7 @@ def test_plots_of_a_sweep():
     gather("{f: {data: 's:/f', take: first}}")
 
     def draw(**spec):
-        return sweep_plot.draw("results/study/study.h5", spec, "plot.svg").axes
+        return sweeps.draw("results/study/study.h5", spec, "plot.svg").axes
 
     [axes] = draw(x="a", y="f", average="seed")
     assert (axes.get_xlabel(), axes.get_ylabel()) == ("a (ms)", "f (J)")

@@ -258,7 +258,7 @@ class Planner:
                     raise StudyError(f"{place}.{key}: there is no column '{name}'; {suggestion(name, known)}")
         table = study.runs[TABLE].outputs[1]
         study.steps[step] = Step(step, [TABLE], [])
-        command = module_command("study.sweep_plot", table, json.dumps(figure), output)
+        command = module_command("plot.sweeps", table, json.dumps(figure), output)
         study.runs[step] = Run(step, "", command, [table], [output], [TABLE])
 
     def column(self, name: str, spec: Any) -> Column:
