@@ -10,6 +10,9 @@ from conftest import BIN
 
 from coldfield.plot.command import main as plot
 from coldfield.study import plan
+from coldfield.study.batch import Worker
+from coldfield.study.model import Batch, Launch
+from coldfield.study.records import pending_runs
 
 WORKFLOWS = Path(__file__).parents[2] / "workflows"
 # Stands for any tool: it writes its arguments, or fails as a run with a wrong answer does.
@@ -48,6 +51,18 @@ def run_study(config, *more, report=False, status=0):
 def load(config):
     Path("study.yaml").write_text(config)
     return plan.load(yaml.safe_load(config), ["study.yaml"])
+
+
+def carry_out(config):
+    """Runs the stages that are due, without Snakemake."""
+    study = load(config)
+    pending = pending_runs(study, [])
+    launch = Launch(Path(os.urandom(4).hex()), study, [], pending, False, None, 1)
+    for name, step in study.steps.items():
+        keys = [key for key in pending if study.runs[key].step == name]
+        if keys and step.stage:
+            Worker(launch, Batch(name, "cpu", keys, [], 1, 1, 1), 1).work()
+    return launch
 
 
 def table(results="results/study"):

@@ -2,7 +2,6 @@
 
 import html
 import json
-import os
 import re
 import shutil
 import subprocess
@@ -14,11 +13,10 @@ import pytest
 
 pytest.importorskip("snakemake")
 
-from studies import enter, load, run_study, table
+from studies import carry_out, enter, load, run_study, table
 
 from coldfield.plot import sweeps
-from coldfield.study.batch import Worker
-from coldfield.study.model import Batch, Launch, StudyError
+from coldfield.study.model import StudyError
 from coldfield.study.records import pending_runs
 from coldfield.study.table import Gatherer, write_table
 
@@ -142,18 +140,6 @@ def test_snakemake_reruns_exactly_what_is_due():
     assert calls() == []
 
 
-def carry_out(config):
-    """Runs the stages that are due, without Snakemake."""
-    study = load(config)
-    pending = pending_runs(study, [])
-    launch = Launch(Path(os.urandom(4).hex()), study, [], pending, False, None, 1)
-    for name, step in study.steps.items():
-        keys = [key for key in pending if study.runs[key].step == name]
-        if keys and step.stage:
-            Worker(launch, Batch(name, "cpu", keys, [], 1, 1, 1), 1).work()
-    return launch
-
-
 def test_what_makes_a_run_due():
     Path("mine.txt").write_text("1")
     carry_out(CHAIN)
@@ -192,10 +178,7 @@ columns: {columns}
             file["f"] = (int(point["a"][0]) + 10 * point["b"] + point["seed"]) * np.array([1.0, 2.0])
             file["f"].attrs["units"] = "J"
             file["image"], file.attrs["device"] = np.ones((2, 3)), "cpu"
-    gatherer = Gatherer(launch)
-    for number in range(8):
-        gatherer.add_point(number)
-    write_table(launch.study, gatherer.table)
+    write_table(launch.study, Gatherer(launch).gather())
     return table()
 
 
@@ -217,14 +200,37 @@ def test_plots_of_a_sweep():
     def draw(**spec):
         return sweeps.draw("results/study/study.h5", spec, "plot.svg").axes
 
-    [axes] = draw(x="a", y="f", average="seed")
+    [axes] = draw(x="a", y="f", average="seed", range=[0, 30])
     assert (axes.get_xlabel(), axes.get_ylabel()) == ("a (ms)", "f (J)")
     assert [text.get_text() for text in axes.get_legend().get_texts()] == ["b = 1", "b = 2"]
     line, _, [bars] = axes.containers[1]
     np.testing.assert_allclose(line.get_xydata(), [[1, 21], [3, 23]])
     np.testing.assert_allclose(bars.get_segments()[0], [[1, 20], [1, 22]])
-    _, second, _ = draw(x="a", y="b", color="f")
+    _, second, _ = draw(x="a", y="b", color="f", range=[0, 30])
     assert second.get_title() == "seed = 1"
     np.testing.assert_allclose(second.collections[0].get_array(), [[12, 14], [22, 24]])
     with pytest.raises(StudyError, match="did you mean 'seed'"):
         draw(x="sed", y="f")
+
+
+def test_a_failed_rerun_sets_earlier_results_aside_until_there_are_new_ones():
+    config = """
+stages:
+  grid: {tool: gen-grid, options: {points: 8, length: 1}}
+  after: {tool: echo-tool, input: grid}
+columns: {x: "grid:/x"}
+figures: {axis: {plot: series, data: "grid:/x"}}
+"""
+    results = Path("results/study")
+    names = ["grid.h5", "after.h5", "figures/axis.png", "study.csv", "study.h5", "report.html"]
+    run_study(config, report=True)
+    earlier = [(results / name).read_bytes() for name in names]
+    for length in ("-1", "-2"):
+        done = run_study(config.replace("length: 1", f"length: {length}"), status=1)
+        assert "earlier results are kept in results/study/outdated" in done.stderr
+        assert [name for name in names if (results / name).exists()] == ["study.csv", "study.h5"]
+        assert table()[0]["status"] == "failed"
+        assert [(results / "outdated" / name).read_bytes() for name in names] == earlier
+    run_study(config, report=True)
+    assert all((results / name).exists() for name in names)
+    assert not (results / "outdated").exists()

@@ -95,6 +95,15 @@ def test_the_ring_of_light_holds_a_smooth_current():
         assert np.average(r, weights=np.abs(run["psi"][...]) ** 2) == pytest.approx(15e-6, rel=0.01)
 
 
+def test_an_option_that_reads_no_file_may_spell_a_stage():
+    study = load("""
+stages:
+  x: {tool: gen-potential, options: {expr: x}}
+  table: {tool: analyze-lattice, options: {csv: x}}
+""")
+    assert [run.command[1] for run in study.runs.values()] == ["--expr=x", "--csv=x"]
+
+
 def test_option_values():
     options = "{a: [1e-3, 2.0, 5um], b_c: true, d: false, e: {repeat: [p=1, [2, 3]]}, seed: 1e6}"
     [job] = load(f"device: cpu\nstages: {{s: {{tool: echo-tool, options: {options}}}}}").runs.values()
@@ -124,6 +133,13 @@ def test_option_values():
         ("a: {tool: echo-tool, options: {g: }}", "stages.a.options.g: None is not a number"),
         ("a: {tool: echo-tool, options: {output: x}}", "set results instead"),
         ("a: {tool: echo-tool, outputs: {table: h5}}", "'h5' is taken"),
+        ("a: {tool: echo-tool, options: {beam: 8,1}}", 'write beam: [8, 1] for a list, beam: "8,1" for one'),
+        ("a: {tool: echo-tool, options: {g: 2, w: 1,1, 1, h: 3}}", "write w: [1, 1, 1] for a list"),
+        ("a: {tool: echo-tool, options: {g: 2, quiet}}", "quiet: true for a flag"),
+        ("a: {tool: echo-tool, options: {quiet}}", "'quiet' has no value"),
+        ("a: {tool: echo-tool}, b: {tool: gen-potential, options: {add: a}}", "as in inputs: {add: a}"),
+        ("a: {tool: echo-tool}, b: {tool: evolve, options: {gauge_of: 2=a.h5}}", "inputs: {gauge_of: 2=a}"),
+        ("a: {tool: echo-tool}, b: {tool: echo-tool, input: a.h5}", "for the stage's, write a"),
         ("all: {tool: echo-tool}", "uses this name"),
     ],
 )

@@ -108,12 +108,13 @@ $defs:
   column:
     type: [string, object]
     additionalProperties: false
-    required: [data]
     properties:
       data: {type: string}
+      formula: {description: "a formula, such as sqrt(2*g)", type: [string, number]}
+      units: {description: "a unit, such as Hz", type: string, minLength: 1, maxLength: 100}
       take:
         if: {type: integer}
-        else: {enum: [last, first, mean, std, min, max, sum, count, all]}
+        else: {enum: [last, first, mean, std, min, max, sum, count, all, frequency, amplitude]}
   resources:
     type: object
     additionalProperties: false
@@ -135,7 +136,11 @@ $defs:
     additionalProperties: false
     required: [tool]
     properties:
-      tool: {$ref: "#/$defs/name"}
+      tool:
+        description: a name of a tool, or a script's path such as ./fit.py; arguments go under options
+        type: string
+        pattern: "^([A-Za-z][A-Za-z0-9_.-]*|[^\\x00]*/[^\\x00]*)$"
+        maxLength: 1000
       input: {$ref: "#/$defs/sources"}
       inputs:
         type: object
@@ -166,6 +171,7 @@ $defs:
       plot: true
       x: {type: string}
       y: {$ref: "#/$defs/names"}
+      curve: {$ref: "#/$defs/names"}
       color: {type: string}
       error: {type: string}
       average: {$ref: "#/$defs/names"}

@@ -15,13 +15,18 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import NDArray
 
+from coldfield.plot.units import Unit, handy
+from coldfield.study.formula import parsed
 from coldfield.study.model import StudyError, suggestion
+from coldfield.study.units import in_si
 from coldfield.study.values import as_list
 
 Array = NDArray[Any]
 MAX_LEGEND = 10
 MAX_PANELS = 24
 MAX_TICKS = 7
+CURVE_POINTS = 400
+DASHES = ["-", "--", ":", "-."]
 
 
 def shown(value: Any, digits: int) -> str:
@@ -43,6 +48,11 @@ class Results:
                 name: table[name].asstr()[()].astype(str) if table[name].dtype == object else table[name][()]
                 for name in names
             }
+            self.formulas = {
+                name: parsed(table[name].attrs["formula"]) for name in names if "formula" in table[name].attrs
+            }
+        # The unit in which a column is drawn, where it is not its own.
+        self.drawn_in: dict[str, Unit] = {}
 
     def __getitem__(self, name: str) -> Array:
         if name not in self.columns:
@@ -56,8 +66,40 @@ class Results:
             raise StudyError(f"the column '{name}' is empty, as no point gave it")
         return self[name].astype(float)
 
+    def unit(self, name: str) -> Unit:
+        return self.drawn_in.get(name) or Unit(self.units[name])
+
+    def drawn(self, name: str) -> Array:
+        return self[name] / self.unit(name).size if name in self.drawn_in else self[name]
+
     def label(self, name: str) -> str:
-        return name if self.units[name] == "1" else f"{name} ({self.units[name]})"
+        return shown(self.unit(name).label(name), 0)
+
+    def share_axis(self, names: list[str], curves: list[str], rescale: bool = True) -> Unit | None:
+        """Gives the columns one unit, if they can have one. A curve without a unit is in SI."""
+        largest = float(np.nanmax(np.abs(self.numbers(names[0]))))
+        base, size = in_si(own := self.units[names[0]])
+        kinds = {name: in_si(self.units[name]) for name in [*names, *curves]}
+        if any(kind != base and (kind != "1" or name in names) for name, (kind, _) in kinds.items()):
+            return None
+        unit = handy(own, largest) if rescale and names[0] not in self.parameters else Unit(own)
+        self.drawn_in |= {name: Unit(unit.name, unit.size * size / kind[1]) for name, kind in kinds.items()}
+        return unit
+
+    def along(self, name: str, x: str, places: Array, rows: Array) -> Any:
+        """A column in SI at any places of x. None if it also depends on what varies among the rows."""
+        size = in_si(self.units[name])[1]
+        if name == x:
+            return places * size
+        if formula := self.formulas.get(name):
+            values = {
+                used: self.along(used, x, places, rows) for used in formula.names if used in self.columns
+            }
+            return None if any(value is None for value in values.values()) else formula(values)
+        if self[name].dtype.kind == "U":
+            return None
+        first = self[name][rows[0]]
+        return first * size if (self[name][rows] == first).all() else None
 
     def describe(self, names: list[str], row: int) -> str:
         units = {name: "" if self.units[name] == "1" else self.units[name] for name in names}
@@ -98,25 +140,47 @@ def mean_and_error(values: Array) -> tuple[float, float]:
 def draw_line(
     axes: Axes, results: Results, rows: Array, name: str, spec: dict[str, Any], **style: Any
 ) -> None:
-    x, y = results[spec["x"]], results.numbers(name)
+    x, y = results.drawn(spec["x"]), results.numbers(name) / results.unit(name).size
     averaged = as_list(spec.get("average", []))
     cells = results.groups([spec["x"]], rows) if averaged else list(rows[:, None])
     means, errors = np.array([mean_and_error(y[cell]) for cell in cells]).T
     if "error" in spec and not averaged:
-        errors = results.numbers(spec["error"])[rows]
+        errors = results.numbers(spec["error"])[rows] / results.unit(name).size
+        if results.units[spec["error"]] != "1":
+            errors *= in_si(results.units[spec["error"]])[1] / in_si(results.units[name])[1]
     places = x[[cell[0] for cell in cells]]
     order = np.arange(len(places)) if x.dtype.kind == "U" else np.argsort(places, kind="stable")
     bars = None if np.isnan(errors).all() else errors[order]
     if x.dtype.kind == "U":
         places, style["linestyle"] = np.char.replace(places, "$", r"\$"), "none"
-    marker = "o" if len(places) <= 60 else None
-    axes.errorbar(places[order], means[order], bars, marker=marker, markersize=4, **style)
+    style.setdefault("marker", "o" if len(places) <= 60 or style["linestyle"] == "none" else None)
+    axes.errorbar(places[order], means[order], bars, markersize=4, **style)
+
+
+def draw_curve(
+    axes: Axes, results: Results, rows: Array, name: str, spec: dict[str, Any], **style: Any
+) -> None:
+    """Smooth where the formula holds between the points, and else from point to point."""
+    x, is_text = spec["x"], results[spec["x"]].dtype.kind == "U"
+    ends = np.empty(0) if is_text else results[x][rows].astype(float)
+    ends = ends[ends > 0 if spec.get("logx") else np.isfinite(ends)]
+    if len(ends) and ends.min() < ends.max():
+        places = (np.geomspace if spec.get("logx") else np.linspace)(ends.min(), ends.max(), CURVE_POINTS)
+        if (values := results.along(name, x, places, rows)) is not None:
+            size = in_si(results.units[name])[1] * results.unit(name).size
+            axes.plot(places / results.unit(x).size, np.broadcast_to(values / size, places.shape), **style)
+            return
+    plain = {key: value for key, value in spec.items() if key != "error"}
+    draw_line(axes, results, rows, name, plain, marker="_" if len(set(ends)) < 2 else None, **style)
 
 
 def draw_lines(results: Results, spec: dict[str, Any]) -> Figure:
     figure = Figure(figsize=(7.5, 4.4), layout="constrained")
     axes = figure.subplots()
-    names = as_list(spec["y"])
+    names, curves = as_list(spec["y"]), as_list(spec.get("curve", []))
+    if results[spec["x"]].dtype.kind != "U" and spec["x"] not in results.parameters:
+        results.share_axis([spec["x"]], [])
+    unit = results.share_axis(names, curves, rescale="range" not in spec)
     split = results.splitting([spec["x"]], as_list(spec.get("average", [])))
     groups = results.groups(split)
     # Too many lines for a legend take their colour from their first parameter.
@@ -124,21 +188,27 @@ def draw_lines(results: Results, spec: dict[str, Any]) -> Figure:
     if len(groups) > MAX_LEGEND and results[split[0]].dtype.kind != "U":
         scale = mpl.cm.ScalarMappable(Normalize(np.nanmin(results[split[0]]), np.nanmax(results[split[0]])))
         figure.colorbar(scale, ax=axes, label=results.label(split[0]))
-    for kind, name in enumerate(names):
+    for kind, name in enumerate(every := [*names, *curves]):
+        is_curve = kind >= len(names)
         for number, rows in enumerate(groups):
             color = scale.to_rgba(results[split[0]][rows[0]]) if scale else f"C{number if split else kind}"
-            parts = [results.label(name) if len(names) > 1 else "", results.describe(split, rows[0])]
-            label = ", ".join(filter(None, parts))
-            dashes = ["-", "--", ":", "-."][kind % 4 if split else 0]
-            draw_line(axes, results, rows, name, spec, color=color, label=label, linestyle=dashes)
-    axes.set(xlabel=results.label(spec["x"]), ylabel=results.label(names[0]) if len(names) == 1 else "")
+            own = "" if len(every) == 1 else name if unit else results.label(name)
+            label = ", ".join(filter(None, [own, results.describe(split, rows[0])]))
+            style: dict[str, Any] = {"color": color, "label": label}
+            if curves and not is_curve:
+                style |= {"linestyle": "none", "marker": "osD^"[kind % 4]}
+            else:
+                style["linestyle"] = DASHES[(kind - is_curve * len(names)) % 4 if split else 0]
+            (draw_curve if is_curve else draw_line)(axes, results, rows, name, spec, **style)
+    ylabel = results.label(names[0]) if len(names) == 1 else shown(unit.label("").strip(), 0) if unit else ""
+    axes.set(xlabel=results.label(spec["x"]), ylabel=ylabel)
     axes.set(yscale="log" if spec.get("log") else "linear", ylim=spec.get("range"))
     if spec.get("logx"):
         axes.set_xscale("log")
     elif results[spec["x"]].dtype.kind == "i":
         axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     axes.grid(alpha=0.3)
-    if 1 < len(groups) * len(names) <= 2 * MAX_LEGEND and not scale:
+    if 1 < len(groups) * len(every) <= 2 * MAX_LEGEND and not scale:
         axes.legend(loc="upper left", bbox_to_anchor=(1, 1))
     return figure
 
@@ -155,7 +225,7 @@ def cell_edges(axis: Axis, values: Array) -> Array:
 
 def draw_map(axes: Axes, results: Results, rows: Array, spec: dict[str, Any], norm: Normalize) -> Any:
     """Cells where the points fill most of a grid, and dots where they are scattered."""
-    x, y, values = results[spec["x"]], results[spec["y"]], results.numbers(spec["color"])
+    x, y, values = (results.drawn(spec[key]) for key in ("x", "y", "color"))
     cells = results.groups([spec["x"], spec["y"]], rows)
     first = [cell[0] for cell in cells]
     means = np.array([mean_and_error(values[cell])[0] for cell in cells])
@@ -177,7 +247,8 @@ def draw_maps(results: Results, spec: dict[str, Any]) -> Figure:
     groups = results.groups(split)
     if len(groups) > MAX_PANELS:
         raise StudyError(f"{', '.join(split)} would give {len(groups)} panels; average over some")
-    values = results.numbers(spec["color"])
+    results.share_axis([spec["color"]], [], rescale="range" not in spec)
+    values = results.drawn(spec["color"])
     values = values[values > 0] if spec.get("log") else values
     if not len(values):
         raise StudyError("log needs positive values")

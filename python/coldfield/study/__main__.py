@@ -35,17 +35,19 @@ def snakemake(*words: str) -> int:
 
 
 def write_report(common: list[str]) -> int:
+    from coldfield.study.outdated import tidy
     from coldfield.study.session import Session
 
     session = Session.latest
     if session is None or not session.workflow.executor_plugin or session.workflow.dryrun:
         return 0
-    report, caption = session.directory / session.study.results / "report.html", Path(session.caption)
+    report, caption = session.directory / session.study.report, Path(session.caption)
     if not (session.directory / session.report_folder).exists():
         return 0
     status = 0
     if not report.exists() or report.stat().st_mtime < caption.stat().st_mtime:
         status = snakemake(*common, f"--report={report}", "--quiet=all")
+        tidy(session.launch)
     print(f"The results are in {session.study.results}, with report.html", file=sys.stderr)
     return status
 

@@ -15,6 +15,7 @@ from pathlib import Path
 
 from coldfield.study.gpus import lease
 from coldfield.study.model import TABLE, Batch, Launch, Run
+from coldfield.study.outdated import discard, is_drawn_from_stages, set_aside
 from coldfield.study.process import Starter
 from coldfield.study.records import Record, Status, command_digest, fingerprint, outcome, write_record
 
@@ -79,9 +80,8 @@ class Worker:
         log = self.study.log(run)
         for path in [*map(Path, run.outputs), log]:
             path.parent.mkdir(parents=True, exist_ok=True)
-        # An old file must not pass for the result of a command that fails.
-        for path in [*map(Path, run.outputs), *([log] if attempt == 1 else [])]:
-            path.unlink(missing_ok=True)
+        if attempt == 1:
+            log.unlink(missing_ok=True)
         name = self.launch.folder.name
         write_record(self.study, run.key, Record("unfinished", "its job was killed", name, kills=kills + 1))
         if not run.label:
@@ -93,6 +93,8 @@ class Worker:
         seconds = round(time.monotonic() - start, 4)
         kills += code == -signal.SIGKILL
         status, cause = self.judge(run, code, kills)
+        if status == "ok" and not is_drawn_from_stages(self.study, run):
+            discard(self.study, run.outputs)
         self.has_longest_time = False
         return Record(status, cause, name, command_digest(self.study, run), inputs, seconds, kills)
 
@@ -104,6 +106,7 @@ class Worker:
         for key in self.batch.runs:
             run, record = self.study.runs[key], outcome(self.launch, key)
             if record.status == "unfinished" and not self.stop_cause:
+                set_aside(self.study, run.outputs)
                 record = self.blocker(run) or self.carry_out(run, record.kills, attempt)
                 write_record(self.study, key, record)
                 if run.label and record.status in ("failed", "unfinished"):

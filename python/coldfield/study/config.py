@@ -25,9 +25,36 @@ def with_numbers(value: Any, place: str = "") -> Any:
     return float(value) if is_number else value
 
 
+def check_commas(node: yaml.MappingNode) -> None:
+    """YAML reads {beam: 8,1} as beam: 8 and a key 1 without a value."""
+    entry, parts, line = "", [], 0
+    for key, value in node.value if node.flow_style else []:
+        between = (key.end_mark.buffer or ":")[key.end_mark.pointer : value.start_mark.pointer]
+        if value.value == "" and ":" not in between and isinstance(key, yaml.ScalarNode):
+            parts.append(key.value)
+            line = line or key.start_mark.line + 1
+        elif line:
+            break
+        else:
+            entry, parts = (key.value, [value.value]) if isinstance(value, yaml.ScalarNode) else ("", [])
+    if not line:
+        return
+    text = ",".join(parts)
+    if not entry:
+        raise StudyError(
+            f"line {line}: '{parts[0]}' has no value; write {parts[0]}: VALUE, or true for a flag"
+        )
+    flag = f", or {parts[1]}: true for a flag" if re.fullmatch(r"[a-z][a-z-]+", parts[1]) else ""
+    raise StudyError(
+        f"line {line}: inside {{...}} a comma ends a value, so {entry}: {text} is cut after {parts[0]}; "
+        f'write {entry}: [{", ".join(parts)}] for a list, {entry}: "{text}" for one text{flag}'
+    )
+
+
 def check_text(node: yaml.Node | None) -> None:
     """Refuses what YAML would change in silence: a repeated key, and integers in base 8 or 60."""
     if isinstance(node, yaml.MappingNode):
+        check_commas(node)
         seen = set()
         for key, value in node.value:
             if str(key.value) in seen:

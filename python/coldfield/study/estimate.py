@@ -10,6 +10,7 @@ import h5py
 
 from coldfield.study.model import Run, Study
 from coldfield.study.process import output_of
+from coldfield.study.tools import is_script
 from coldfield.study.values import as_text, quantity
 
 HBAR = 1.054571817e-34
@@ -191,4 +192,5 @@ class Estimator:
             # An analysis reads frames and series of a length that only its input tells.
             seconds = 10 if tool.startswith("analyze-") else START_SECONDS
             return Cost(seconds + points * 2e-7, None, points * LIGHT_TOOLS[tool], light=True)
-        return Cost(None, None, 400 * points)
+        # A script would hold a GPU that it most likely cannot use.
+        return Cost(None, None, 400 * points, light=is_script(tool))

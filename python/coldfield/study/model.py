@@ -18,6 +18,8 @@ WORKFLOWS = ROOT / "workflows"
 LAUNCH_VARIABLE = "COLDFIELD_LAUNCH"
 # The rule that gathers the table. No stage can have this name.
 TABLE = "study.table"
+# Ends the name of a column of study.csv that gives another's unit.
+UNITS_SUFFIX = "@units"
 
 Point = dict[str, Any]
 # `here` is beside Snakemake, even where the other jobs go to a cluster.
@@ -95,6 +97,15 @@ class Column:
     # At each point, the key of a run and a path in its file.
     sources: list[tuple[str, str]]
     take: str | int
+    # None: those of the file.
+    units: str | None = None
+
+
+@dataclass(frozen=True)
+class Derived:
+    name: str
+    formula: str
+    units: str
 
 
 @dataclass
@@ -110,10 +121,22 @@ class Study:
     rows: list[list[str]] = field(default_factory=list)
     # None: whatever the swept stages' files hold.
     columns: list[Column] | None = None
+    # Each comes after those that it uses.
+    formulas: list[Derived] = field(default_factory=list)
+    # Of the parameters that get theirs in the stages, as in ${t}ms.
+    units: dict[str, str] = field(default_factory=dict)
 
     @property
     def hidden(self) -> Path:
         return self.results / ".study"
+
+    @property
+    def outdated(self) -> Path:
+        return self.results / "outdated"
+
+    @property
+    def report(self) -> Path:
+        return self.results / "report.html"
 
     @property
     def scratch(self) -> Path:

@@ -1,20 +1,17 @@
 """Turns a config into runs: command lines with their input and output files."""
 
-import functools
 import graphlib
 import json
 import os
 import re
-import shutil
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
+from coldfield.study.columns import OWN_COLUMNS, add_columns
 from coldfield.study.config import checked
 from coldfield.study.model import (
-    ROOT,
     TABLE,
-    Column,
     Point,
     Run,
     Step,
@@ -25,38 +22,17 @@ from coldfield.study.model import (
     module_command,
     suggestion,
 )
-from coldfield.study.process import is_own_tool, output_of
 from coldfield.study.sweep import points_of
-from coldfield.study.values import as_list, as_text, filled, label_of, option_words, references
+from coldfield.study.tools import file_options_of, find_tools, is_script, located, options_of
+from coldfield.study.units import attached_units
+from coldfield.study.values import as_list, as_text, filled, label_of, option_words, references, split_source
 
 # Options that the workflow passes itself, and what a config writes instead.
 RESERVED = {"output": "results", "device": "the stage's device", "threads": "the stage's threads"}
 # As in --potential-of 2=trap.
 COMPONENT = re.compile(r"^(\d+=)(.+)")
-# Columns that every table may have.
-OWN_COLUMNS = ("row", "index", "status", "cause")
-
-
-def put_first(variable: str, folder: Path) -> None:
-    os.environ[variable] = os.pathsep.join(filter(None, [str(folder), os.environ.get(variable)]))
-
-
-def find_tools() -> list[str]:
-    """Puts the tools first on PATH and this package first on PYTHONPATH, and lists the tools."""
-    own = ROOT / "build" / "bin" if (ROOT / "CMakeLists.txt").exists() else ROOT.parents[1] / "bin"
-    folder = Path(os.environ.get("COLDFIELD_BIN", own)).resolve()
-    # Moving /usr/bin forward would hide the user's own programs.
-    if Path(shutil.which("gen-grid") or "/").parent.resolve() != folder:
-        put_first("PATH", folder)
-    put_first("PYTHONPATH", ROOT / "python")
-    return [path.name for path in folder.glob("*") if not path.name.startswith(("bench-", "coldfield-"))]
-
-
-@functools.cache
-def options_of(tool: str) -> set[str]:
-    """Empty for a tool that cannot be asked."""
-    done = output_of(tool, "--help") if is_own_tool(tool) else None
-    return set(re.findall(r"--([a-zA-Z][\w-]*)", done.stdout)) if done else set()
+# Changes with what the table holds, so that an older one is made again.
+TABLE_FORMAT = 2
 
 
 def check_options(place: str, stage: dict[str, Any]) -> None:
@@ -69,12 +45,6 @@ def check_options(place: str, stage: dict[str, Any]) -> None:
             if known and option.replace("_", "-") not in known:
                 cure = suggestion(option, known)
                 raise StudyError(f"{place}.{key}: {stage['tool']} has no option '{option}'; {cure}")
-
-
-def split_source(source: str) -> tuple[str, str]:
-    """A source's stage or file, and the rest: empty, or :/name."""
-    file, mark, dataset = source.rpartition(":/") if ":/" in source else (source, "", "")
-    return file, mark + dataset
 
 
 def grouped(points: Iterable[Point], names: list[str]) -> dict[str, list[Point]]:
@@ -116,7 +86,9 @@ class Links:
         elif not re.search(r"[./]", file):
             raise StudyError(f"{self.place}: there is no stage '{file}'; {suggestion(file, products)}")
         elif not Path(file := os.path.expanduser(file)).is_file():  # noqa: PTH111 (Path would drop a ./)
-            raise StudyError(f"{self.place}: there is no file '{file}'; paths start from {Path.cwd()}")
+            stem = file.removesuffix(".h5")
+            cure = f"for the stage's, write {stem}" if stem in products else f"paths start from {Path.cwd()}"
+            raise StudyError(f"{self.place}: there is no file '{file}'; {cure}")
         elif maker := self.planner.makers.get(os.path.normpath(file)):
             raise StudyError(f"{self.place}: this study writes '{file}'; name it as '{maker}'")
         self.inputs[file] = None
@@ -124,8 +96,8 @@ class Links:
 
 
 class Planner:
-    def __init__(self, config: dict[str, Any], study: Study) -> None:
-        self.config, self.study = config, study
+    def __init__(self, config: dict[str, Any], study: Study, config_folder: Path) -> None:
+        self.config, self.study, self.config_folder = config, study, config_folder
         self.tools = find_tools()
         # Each name that a source may use, with its stage and its file's suffix.
         self.products: dict[str, tuple[str, str]] = {}
@@ -186,14 +158,29 @@ class Planner:
         for name in order:
             self.add_stage(name, stages[name], needs[name])
 
+    def check_names_no_stage(self, place: str, option: str, value: Any) -> None:
+        """Under `options` a name is only text, and the tool would look for a file of that name."""
+        for item in value["repeat"] if isinstance(value, dict) else as_list(value):
+            file = split_source(COMPONENT.sub(r"\2", as_text(item)))[0]
+            stage = file if file in self.products else file.removesuffix(".h5")
+            if stage in self.products and file != "none" and not Path(file).exists():
+                source = as_text(item).replace(file, stage, 1)
+                raise StudyError(
+                    f"{place}.{option}: '{stage}' is a stage, and options are passed on as text; "
+                    f"move it to inputs, as in inputs: {{{option}: {source}}}"
+                )
+
     def add_stage(self, name: str, stage: dict[str, Any], needs: list[str]) -> None:
         place = f"stages.{name}"
         if name == "all" or name.startswith("figure-"):
             raise StudyError(f"{place}: the workflow uses this name itself; choose another")
-        if not shutil.which(tool := stage["tool"]):
-            cure = suggestion(tool, self.tools) if self.tools else "run `make`, or set COLDFIELD_BIN"
-            raise StudyError(f"{place}: there is no tool '{tool}'; {cure}")
+        try:
+            tool = located(stage["tool"], self.config_folder, self.tools)
+        except StudyError as error:
+            raise StudyError(f"{place}: {error}") from None
+        stage = stage | {"tool": tool}
         check_options(place, stage)
+        file_options = file_options_of(tool)
         device = stage.get("device", self.config.get("device"))
 
         def make(label: str, links: Links) -> tuple[Any, ...]:
@@ -203,7 +190,11 @@ class Planner:
             for option, sources in stage.get("inputs", {}).items():
                 command += option_words(option, {"repeat": links.arguments(sources)})
             options = filled(stage.get("options", {}), links.points[0], formulas=True)
+            if is_script(tool):
+                links.inputs[tool] = None
             for option, value in options.items():
+                if option.replace("_", "-") in file_options:
+                    self.check_names_no_stage(f"{place}.options", option, value)
                 command += option_words(option, value)
             for option, suffix in stage.get("outputs", {}).items():
                 outputs.append(f"{stem}.{suffix}")
@@ -251,8 +242,16 @@ class Planner:
                 raise StudyError(
                     f"{place}.average: the sweep has no '{name}'; {suggestion(name, parameters)}"
                 )
+        formulas = [column.name for column in study.formulas]
+        for name in set(as_list(figure.get("curve", []))) - set(formulas):
+            cure = (
+                suggestion(name, formulas) if formulas else "add NAME: {formula: ...} to columns, and name it"
+            )
+            raise StudyError(f"{place}.curve: '{name}' is no column with a formula; {cure}")
+        if "curve" in figure and "color" in figure:
+            raise StudyError(f"{place}: a map has no curves; remove color or curve")
         if study.columns is not None:
-            known = [*parameters, *(column.name for column in study.columns), "index"]
+            known = [*parameters, *(column.name for column in study.columns), *formulas, "index"]
             for key in ("x", "y", "color", "error"):
                 for name in set(as_list(figure.get(key, []))) - set(known):
                     raise StudyError(f"{place}.{key}: there is no column '{name}'; {suggestion(name, known)}")
@@ -260,20 +259,6 @@ class Planner:
         study.steps[step] = Step(step, [TABLE], [])
         command = module_command("plot.sweeps", table, json.dumps(figure), output)
         study.runs[step] = Run(step, "", command, [table], [output], [TABLE])
-
-    def column(self, name: str, spec: Any) -> Column:
-        place = f"columns.{name}"
-        spec = spec if isinstance(spec, dict) else {"data": spec}
-        if name in self.study.points[0] or name in OWN_COLUMNS:
-            raise StudyError(f"{place}: the table has such a column already; choose another name")
-        sources = []
-        for point in self.study.points:
-            file, dataset = split_source(as_text(filled(spec["data"], point)))
-            if not dataset or file not in self.config["stages"]:
-                cure = suggestion(file, self.config["stages"]) if dataset else "write STAGE:/name"
-                raise StudyError(f"{place}: '{spec['data']}' is no dataset of a stage; {cure}")
-            sources.append((key_of(file, label_of(point, self.study.steps[file].parameters)), dataset[1:]))
-        return Column(name, sources, spec.get("take", "last"))
 
     def add_table(self) -> None:
         study = self.study
@@ -286,8 +271,12 @@ class Planner:
             [key_of(step.name, label_of(p, step.parameters)) for step in stages] for p in study.points
         ]
         if "columns" in self.config:
-            study.columns = [self.column(name, spec) for name, spec in self.config["columns"].items()]
-        version = digest([study.points, study.rows, self.config.get("columns")])
+            add_columns(study, self.config["columns"])
+        units = attached_units([stage.get("options") for stage in self.config["stages"].values()])
+        for name in sorted(units.keys() & study.points[0].keys()):
+            if all(isinstance(point[name], int | float) for point in study.points):
+                study.units[name] = units[name]
+        version = digest([TABLE_FORMAT, study.units, study.points, study.rows, self.config.get("columns")])
         inputs = [run.outputs[0] for run in study.runs.values()]
         outputs = [str(study.results / f"study.{suffix}") for suffix in ("csv", "h5")]
         study.runs[TABLE] = Run(
@@ -300,7 +289,7 @@ def load(config: dict[str, Any], config_files: Sequence[str | Path]) -> Study:
     config = checked(config, config_files)
     files = [str(path) for path in config_files]
     results = Path(config.get("results", Path("results", Path(files[-1]).stem))).expanduser()
-    planner = Planner(config, Study(results, files, points_of(config, files)))
+    planner = Planner(config, Study(results, files, points_of(config, files)), Path(config_files[-1]).parent)
     planner.add_stages()
     if "sweep" in config or "columns" in config:
         planner.add_table()

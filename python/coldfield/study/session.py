@@ -20,7 +20,7 @@ from typing import IO, Any, ClassVar
 import psutil
 from snakemake.logging import logger
 
-from coldfield.study import summary
+from coldfield.study import outdated, summary
 from coldfield.study.batch import MAX_KILLS, STOPPED, Worker
 from coldfield.study.gpus import visible_gpus
 from coldfield.study.model import TABLE, Batch, Launch, Place, Step, StudyError, module_command
@@ -150,6 +150,7 @@ class Session:
         except OSError:
             logger.warning("The results' file system has no locks: do not start this study twice at once.")
         self.launch.save()
+        outdated.clear_view(self.launch)
         wind_down = signal.getsignal(signal.SIGTERM)
 
         def stop(number: int, frame: Any) -> None:
@@ -176,5 +177,6 @@ class Session:
             (key, record) for key, record in summary.faults(launch) if self.study.runs[key].step in asked
         ]
         shutil.rmtree(self.folder, ignore_errors=True)
+        outdated.tidy(launch)
         if found:
             sys.exit(summary.describe_faults(launch, found))

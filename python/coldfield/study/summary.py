@@ -9,7 +9,8 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from coldfield.study.model import TABLE, Batch, Launch, Run, Study, digest
+from coldfield.study.model import TABLE, UNITS_SUFFIX, Batch, Launch, Run, Study, digest
+from coldfield.study.outdated import copy_of
 from coldfield.study.process import output_of
 from coldfield.study.records import Record, command_digest, outcome, write_file
 
@@ -71,6 +72,9 @@ def describe_faults(launch: Launch, found: list[tuple[str, Record]]) -> str:
         lines.append(f"  {skipped} that need them were skipped")
     heading = f"{len(found)} of {len(launch.study.runs)} runs have no result:"
     ending = f"The logs are in {launch.study.results / 'logs'}. The same command tries these runs again."
+    study = launch.study
+    if any(copy_of(study, path).exists() for key, _ in found for path in study.runs[key].outputs):
+        ending += f"\nTheir earlier results are kept in {study.outdated}."
     return "\n".join([heading, *lines, ending])
 
 
@@ -92,6 +96,10 @@ def results_section(launch: Launch) -> list[str]:
         return []
     with Path(path).open(encoding="utf-8", newline="") as file:
         rows = list(itertools.islice(csv.reader(file), MAX_ROWS + 2))
+    units = dict(zip(rows[0], rows[1], strict=True))
+    names = [name for name in rows[0] if not name.endswith(UNITS_SUFFIX)]
+    head = [f"{name} ({unit})" if (unit := units.get(name + UNITS_SUFFIX)) else name for name in names]
+    rows = [head, *(row[: len(head)] for row in rows[1:])]
     note = f"<p>These are the first {MAX_ROWS} rows of study.csv.</p>" if len(rows) > MAX_ROWS + 1 else ""
     return ["<h2>Table</h2>", html_table(rows[: MAX_ROWS + 1]), note]
 

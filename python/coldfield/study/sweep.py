@@ -3,6 +3,7 @@
 import itertools
 import math
 import os
+import re
 from fractions import Fraction
 from typing import Any
 
@@ -97,6 +98,10 @@ def points_of(config: dict[str, Any], files: list[str]) -> list[Point]:
         raise StudyError(
             f"the sweep has no '{min(unknown)}'; {cure} (${{t}}ms ends a name, and $$ is a dollar)"
         )
+    formulas = [
+        spec.get("formula", "") for spec in config.get("columns", {}).values() if isinstance(spec, dict)
+    ]
+    used.update(re.findall(r"[A-Za-z][\w.]*", as_text(formulas)))
     for place, rows in factors.items():
         if not used & set(rows[0]):
             raise StudyError(

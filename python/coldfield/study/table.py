@@ -15,19 +15,12 @@ from typing import Any
 import h5py
 import numpy as np
 
-from coldfield.plot.fields import units_of
-from coldfield.study.model import TABLE, Launch, Study, StudyError, suggestion
+from coldfield.study.entries import MAX_ROWS, read_in_units, summary_of
+from coldfield.study.formula import CONSTANTS, parsed
+from coldfield.study.model import TABLE, UNITS_SUFFIX, Derived, Launch, Study, StudyError, suggestion
 from coldfield.study.records import Record, outcome, write_file
+from coldfield.study.units import in_si
 from coldfield.study.values import as_text, quantity
-
-REDUCTIONS: dict[str, Callable[[Any], Any]] = {
-    "mean": np.mean,
-    "std": np.std,
-    "min": np.min,
-    "max": np.max,
-    "sum": np.sum,
-}
-MAX_ROWS = 5_000_000
 
 
 @dataclass
@@ -40,70 +33,6 @@ class Table:
     def names(self) -> list[str]:
         index = ["index"] if any("index" in row for row in self.rows) else []
         return [*self.parameters, *index, *self.units, "status", "cause"]
-
-
-def plain(value: Any) -> Any:
-    value = value.item() if isinstance(value, np.generic) else value
-    return value.decode(errors="replace") if isinstance(value, bytes) else value
-
-
-def read_entry(file: h5py.File, name: str, take: str | int) -> tuple[Any, str]:
-    """A value, or a list of them for `all`, with its unit. GROUP@NAME is an attribute."""
-    path, mark, attribute = name.partition("@")
-    node = file.get(path)
-    data = node.attrs.get(attribute) if mark and node is not None else node
-    if data is None or isinstance(data, h5py.Group):
-        parent = node if mark else file.get(path.rpartition("/")[0] or "/")
-        known = [] if not isinstance(parent, h5py.Group) else list(parent.attrs if mark else parent)
-        cure = suggestion(attribute if mark else path.rpartition("/")[2], known or file)
-        raise StudyError(f"there is no {'attribute' if mark else 'dataset'} {name}; {cure}")
-    data, units = (np.asarray(data), "1") if mark else (data, units_of(data))
-    if take == "count":
-        return int(data.size), "1"
-    if data.dtype.kind in "cV":
-        raise StudyError(f"{name} is not real")
-    if take == "all":
-        if data.size > MAX_ROWS:
-            raise StudyError(f"{name} has {data.size:,} entries, too many for a row each")
-        return [plain(item) for item in np.ravel(data[()])], units
-    if data.size == 0:
-        return (0 if take == "sum" else None), units
-    if isinstance(take, str) and take in REDUCTIONS:
-        if data.dtype.kind not in "biuf":
-            raise StudyError(f"{name} is text, and has no {take}")
-        return plain(REDUCTIONS[take](data[()])), units
-    if sum(size > 1 for size in data.shape) > 1:
-        raise StudyError(f"{name} has the shape {data.shape}; take its mean, min, max, sum or all")
-    index = {"first": 0, "last": -1}.get(take, 0) if isinstance(take, str) else take
-    if not -data.size <= index < data.size:
-        raise StudyError(f"{name} has no entry {index}, but {data.size} in all")
-    return plain(np.ravel(data[()])[index]), units
-
-
-def summary_of(file: h5py.File, units: dict[str, str], prefix: str) -> dict[str, Any]:
-    """The last entry of each observable, a table's only row, and single numbers. Adds their units.
-
-    It reads thousands of small files, for which h5py's low level is three times as fast.
-    """
-    found = {}
-    groups = [b"/", *(b"/" + name + b"/" for name in file.id if name not in (b"terms", b"frames", b"rows"))]
-    for group in groups:
-        node = h5py.h5o.open(file.id, group)
-        for leaf in node if isinstance(node, h5py.h5g.GroupID) else []:
-            data = h5py.h5o.open(node, leaf)
-            if not isinstance(data, h5py.h5d.DatasetID) or data.get_type().get_class() not in (0, 1):
-                continue
-            shape = data.shape
-            is_series = group == b"/observables/" and len(shape) == 1 and shape[0] > 0 and leaf != b"replica"
-            if is_series or shape == () or (group == b"/table/" and shape == (1,)):
-                values = np.empty(shape, data.dtype)
-                data.read(h5py.h5s.ALL, h5py.h5s.ALL, values)
-                path = leaf if group in (b"/observables/", b"/table/") else group[1:] + leaf
-                name = prefix + path.decode().replace("/", ".")
-                found[name] = values.flat[-1].item()
-                if name not in units:
-                    units[name] = units_of(h5py.Dataset(data))
-    return found
 
 
 class Gatherer:
@@ -144,7 +73,8 @@ class Gatherer:
             if self.record(key).status != "ok":
                 continue
             try:
-                value, self.table.units[column.name] = read_entry(self.open(key), dataset, column.take)
+                value, units = read_in_units(self.open(key), dataset, column.take, column.units)
+                self.table.units[column.name] = units
                 (lists if column.take == "all" else row)[column.name] = value
             except (StudyError, OSError) as error:
                 cause = f"columns.{column.name}: in {study.runs[key].step}, {error}"
@@ -159,6 +89,49 @@ class Gatherer:
             | {name: items[index] for name, items in lists.items() if index < len(items)}
             for index in range(length)
         ] or [row]
+
+    def numbers(self, name: str) -> Any:
+        """A column in SI, with NaN for a gap."""
+        units = (self.study.units | self.table.units).get(name, "1")
+        numbers = []
+        for value in (row.get(name) for row in self.table.rows):
+            if value is None or isinstance(value, int | float):
+                numbers.append(math.nan if value is None else value * in_si(units)[1])
+            elif parts := quantity(value):
+                numbers.append(float(parts[0]) * in_si(parts[1])[1])
+            else:
+                raise StudyError(f"{name} = {as_text(value)} is not a number; use another column")
+        return np.array(numbers, float)
+
+    def derive(self, column: Derived) -> None:
+        """A point without a value has a gap, and does not fail: a theory may hold for some points only."""
+        formula, rows, known = parsed(column.formula), self.table.rows, self.table.names()
+        self.table.units[column.name] = column.units
+        for name in formula.names:
+            if name not in known and name not in CONSTANTS:
+                if all(row["status"] != "ok" for row in rows):
+                    return
+                raise StudyError(f"there is no column '{name}'; {suggestion(name, known)}")
+        values = {name: self.numbers(name) for name in formula.names if name in known}
+        results = np.broadcast_to(formula(values) / in_si(column.units)[1], len(rows))
+        for row, result in zip(rows, results.tolist(), strict=True):
+            if not math.isnan(result):
+                row[column.name] = result
+        is_undefined = np.isnan(results) & ~np.any([np.isnan(each) for each in values.values()], axis=0)
+        if is_undefined.any():
+            place = np.argmax(is_undefined)
+            where = "".join(f", {name} = {each[place]:g}" for name, each in values.items())
+            raise StudyError(f"it has no finite value in row {place + 1}{where}; check the formula")
+
+    def gather(self) -> Table:
+        for number in range(len(self.study.points)):
+            self.add_point(number)
+        for column in self.study.formulas:
+            try:
+                self.derive(column)
+            except StudyError as error:
+                self.column_faults[column.name] = f"columns.{column.name}: {error}"
+        return self.table
 
 
 def typed(values: list[Any]) -> tuple[Any, str | None]:
@@ -180,8 +153,14 @@ def write_table(study: Study, table: Table) -> None:
     names = table.names()
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
-    writer.writerow(names)
-    writer.writerows(["" if row.get(n) is None else as_text(row[n]) for n in names] for row in table.rows)
+    units = study.units | table.units
+    # After all others, so that each of those keeps its name and its place.
+    measured = [name for name in names if units.get(name, "1") != "1"]
+    ending = [units[name] for name in measured]
+    writer.writerow([*names, *(name + UNITS_SUFFIX for name in measured)])
+    writer.writerows(
+        ["" if row.get(n) is None else as_text(row[n]) for n in names] + ending for row in table.rows
+    )
     write_file(csv_path, text.getvalue())
 
     temporary = h5_path.with_name(f".{h5_path.name}.{os.getpid()}.tmp")
@@ -196,8 +175,10 @@ def write_table(study: Study, table: Table) -> None:
         group["row"].attrs["units"] = "1"
         for name in names:
             group[name], unit = typed([row.get(name) for row in table.rows])
-            group[name].attrs["units"] = unit or table.units.get(name, "1")
+            group[name].attrs["units"] = unit or units.get(name, "1")
             group[name].dims[0].attach_scale(group["row"])
+        for column in study.formulas:
+            group[column.name].attrs["formula"] = column.formula
         group.attrs["columns"] = names
     temporary.replace(h5_path)
 
@@ -206,9 +187,7 @@ def main() -> None:
     launch = Launch.current()
     gatherer = Gatherer(launch)
     try:
-        for number in range(len(launch.study.points)):
-            gatherer.add_point(number)
-        write_table(launch.study, gatherer.table)
+        write_table(launch.study, gatherer.gather())
         for name, cause in gatherer.column_faults.items():
             if not any(name in row for row in gatherer.table.rows):
                 raise StudyError(cause)

@@ -31,6 +31,12 @@ def quantity(value: Any) -> tuple[str, str] | None:
     return (found[1], found[2] or "") if found else None
 
 
+def split_source(source: str) -> tuple[str, str]:
+    """A source's stage or file, and the rest: empty, or :/name."""
+    file, mark, dataset = source.rpartition(":/") if ":/" in source else (source, "", "")
+    return file, mark + dataset
+
+
 def option_words(name: str, value: Any) -> list[str]:
     """The form --name=value keeps a value such as -0.5*y from being read as an option."""
     if isinstance(value, dict):
@@ -56,13 +62,18 @@ def label_of(point: Point, names: list[str]) -> str:
     return label if len(label) <= MAX_LABEL else f"{label[: MAX_LABEL - 17]}@{digest(label)}"
 
 
-def references(value: Any) -> Iterator[str]:
-    """Each NAME of a $NAME or ${NAME}, anywhere in the value."""
+def texts_in(value: Any) -> Iterator[str]:
     if isinstance(value, str):
-        yield from (found[2] or found[3] for found in REFERENCE.finditer(value) if not found[1])
+        yield value
     elif isinstance(value, dict | list):
         for item in value.values() if isinstance(value, dict) else value:
-            yield from references(item)
+            yield from texts_in(item)
+
+
+def references(value: Any) -> Iterator[str]:
+    """Each NAME of a $NAME or ${NAME}, anywhere in the value."""
+    for text in texts_in(value):
+        yield from (found[2] or found[3] for found in REFERENCE.finditer(text) if not found[1])
 
 
 def needs_brackets(text: str, before: str, after: str) -> bool:
