@@ -14,6 +14,7 @@ pytest.importorskip("matplotlib")
 from PIL import Image
 
 from coldfield.plot import command
+from coldfield.plot.borders import Border
 from coldfield.plot.request import Request
 
 OLD = Path(__file__).with_name("format1")
@@ -31,8 +32,11 @@ def panels(*data, **options):
 
 
 def texts(*data, **options):
-    every = [each for axes in panels(*data, **options) for each in (axes, *axes.child_axes)]
-    return {text for axes in every for text in (axes.get_title(), axes.get_xlabel(), axes.get_ylabel())}
+    return {
+        text
+        for axes in panels(*data, **options)
+        for text in (axes.get_title(), axes.get_xlabel(), axes.get_ylabel(), bar_label(axes))
+    }
 
 
 def marks(axes):
@@ -40,7 +44,7 @@ def marks(axes):
 
 
 def bar_label(axes):
-    return axes.child_axes[0].get_ylabel()
+    return Border.of(axes).bar_label
 
 
 def save(name, values, axes, units="1"):

@@ -7,16 +7,17 @@ from typing import Any
 
 import h5py
 import numpy as np
-from matplotlib.animation import FFMpegWriter
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
-from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from PIL import Image
 
-from coldfield.plot import condensates, figures, overviews, views
+from coldfield.plot import condensates, figures, films, overviews, views
 from coldfield.plot.fields import SPACE, Field
+from coldfield.plot.layout import arrange
 from coldfield.plot.page import Page, in_rows
 from coldfield.plot.panels import Colours, Lines, Map, Overlay, Panel, finite_range, unit_for
+from coldfield.plot.pictures import pixels_of
 from coldfield.plot.request import PlotError, Request
 
 FORMATS = (".gif", ".mp4")
@@ -50,12 +51,17 @@ class Reel:
 
     def __call__(self, axes: Axes) -> None:
         last = self.frames[-1]  # whose box is the largest, in a flight
-        if len(last.axes) == 2:
-            colours = Colours.of(last, (frame.values() for frame in self.frames), self.request)
-            drawn = Map(last, self.request, self.overlay, colours=colours)
-            drawn(axes)
-            self.show = lambda frame: drawn.update(frame, frame.values())
-            return
+        self.show = self.start_map(axes, last) if len(last.axes) == 2 else self.start_line(axes, last)
+        # The layout must leave room for any frame's title.
+        axes.title.set_text(max((", ".join(frame.notes()) for frame in self.frames), key=len))
+
+    def start_map(self, axes: Axes, last: Field) -> Callable[[Field], None]:
+        colours = Colours.of(last, (frame.values() for frame in self.frames), self.request)
+        drawn = Map(last, self.request, self.overlay, colours=colours)
+        drawn(axes)
+        return lambda frame: drawn.update(frame, frame.values())
+
+    def start_line(self, axes: Axes, last: Field) -> Callable[[Field], None]:
         ranges = np.array([finite_range(frame.values()) for frame in self.frames])
         unit = unit_for(last, np.abs(ranges).max(), self.request)
         Lines([last], self.request)(axes)
@@ -68,41 +74,38 @@ class Reel:
 
         def show(frame: Field) -> None:
             axes.lines[0].set_data(frame.axes[0].values, frame.values() / unit.size)
-            axes.set_title(", ".join(frame.notes()), fontsize="medium")
+            axes.title.set_text(", ".join(frame.notes()))
 
-        self.show = show
+        return show
 
 
-def write_gif(figure: Figure, steps: Iterator[None], path: Path, fps: float) -> None:
-    """The first picture's colour bars hold every colour, so its palette serves all, and nothing flickers."""
-    # Ticks and labels take most of the time, so they are drawn once.
-    canvas: Any = FigureCanvasAgg(figure)
-    for axes in figure.axes:
-        axes.title.set_text("")
+def moving_parts(axes: Axes) -> list[Artist]:
+    """With the outline, which lies over them."""
+    parts = [*axes.images, *axes.collections, *axes.lines, *axes.spines.values(), axes.title]
+    return sorted(parts, key=lambda part: part.zorder)
+
+
+def pictures_of(figure: Figure, reels: list[Reel]) -> Iterator[Image.Image]:
+    """Ticks and labels are drawn once."""
+    canvas: Any = figure.canvas
+    parts = [part for axes in figure.axes for part in moving_parts(axes)]
+    for part in parts:
+        part.set_visible(False)
     canvas.draw()
     background = canvas.copy_from_bbox(figure.bbox)
-    for bar in (bar for axes in figure.axes for bar in axes.child_axes):
-        bar.set_visible(False)
-
-    def pictures() -> Iterator[Image.Image]:
-        palette = None
-        for _ in steps:
-            canvas.restore_region(background)
-            for axes in figure.axes:
-                axes.redraw_in_frame()
-                axes.draw_artist(axes.title)
-            picture = Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB")
-            palette = palette or picture.quantize(256, Image.Quantize.MAXCOVERAGE)
-            yield picture.quantize(palette=palette, dither=Image.Dither.NONE)
-
-    film = pictures()
-    next(film).save(path, save_all=True, append_images=film, duration=1000 / fps, loop=0, optimize=False)
+    for part in parts:
+        part.set_visible(True)
+    for number in range(len(reels[0].frames)):
+        canvas.restore_region(background)
+        for reel, axes in zip(reels, figure.axes, strict=True):
+            reel.show(reel.frames[number])
+            for part in moving_parts(axes):
+                axes.draw_artist(part)
+        yield pixels_of(figure)
 
 
 def animate(nodes: list[figures.Node], request: Request, overlay: Overlay | None, path: Path) -> int:
     """Returns the number of frames."""
-    if path.suffix.lower() == ".mp4" and not FFMpegWriter.isAvailable():
-        raise PlotError("an .mp4 needs the program ffmpeg; install it, or write a .gif")
     fields = [field for node in nodes for field in moving_fields(node, request)]
     counts = {len(field.axes[0].values) for field in fields}
     if len(counts) > 1:
@@ -119,22 +122,8 @@ def animate(nodes: list[figures.Node], request: Request, overlay: Overlay | None
         for field in fields
     ]
     panels: list[Panel] = list(reels)
-    figure = figures.arrange(in_rows(panels, max(len(panels) // (1 + both), 2)), request.title)
+    figure = arrange(in_rows(panels, max(len(panels) // (1 + both), 2)), request.title)
     figure.set_dpi(request.dpi or 100)
-    figure.draw_without_rendering()
-    figure.set_layout_engine("none")
-
-    def steps() -> Iterator[None]:
-        for number in range(len(entries)):
-            for reel in reels:
-                reel.show(reel.frames[number])
-            yield
-
-    if path.suffix.lower() == ".gif":
-        write_gif(figure, steps(), path, request.fps)
-    else:
-        writer = FFMpegWriter(fps=request.fps)  # type: ignore[arg-type]
-        with writer.saving(figure, path, figure.dpi):
-            for _ in steps():
-                writer.grab_frame()
+    write = films.write_gif if path.suffix.lower() == ".gif" else films.write_mp4
+    write(pictures_of(figure, reels), path, request.fps)
     return len(entries)

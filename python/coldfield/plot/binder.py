@@ -8,10 +8,10 @@ import h5py
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import NullFormatter
 from numpy.polynomial import Polynomial
 from numpy.typing import NDArray
 
+from coldfield.plot.layout import arrange
 from coldfield.plot.request import PlotError
 
 Array = NDArray[np.float64]
@@ -148,23 +148,26 @@ def figure_of(files: list[h5py.File], title: str | None) -> Figure:
 
     found = {name: f"{getattr(best, name):.4f} ± {error(name):.4f}" for name in ("temperature", "binder")}
     found["z"] = f"{best.z:.3f} ± {error('z'):.3f}"
-    figure = Figure(figsize=(11, 4.4), layout="constrained")
-    left, right = figure.subplots(1, 2, width_ratios=(3, 2))
-    draw_cumulants(left, sizes)
-    left.axvspan(*(best.temperature + np.array([-1, 1]) * error("temperature")), color="0.8")
-    left.set_title(f"crossing at T = {found['temperature']}, U = {found['binder']}")
-    lengths = np.array(list(sizes))
-    right.errorbar(lengths, best.taus, error("taus"), fmt="o", ms=4)
-    right.loglog(lengths, np.exp(np.log(best.taus / lengths**best.z).mean()) * lengths**best.z, linewidth=1)
-    right.set_xticks(lengths, map(str, lengths))
-    right.xaxis.set_minor_formatter(NullFormatter())
-    right.set(xlabel="L", ylabel="autocorrelation time at the crossing", title=f"z = {found['z']}")
-    if title:
-        figure.suptitle(title, parse_math=False)
+
+    def cumulants(axes: Axes) -> None:
+        draw_cumulants(axes, sizes)
+        axes.axvspan(*(best.temperature + np.array([-1, 1]) * error("temperature")), color="0.8")
+        axes.set_title(f"crossing at T = {found['temperature']}, U = {found['binder']}", fontsize="medium")
+
+    def times(axes: Axes) -> None:
+        lengths = np.array(list(sizes))
+        axes.errorbar(lengths, best.taus, error("taus"), fmt="o", ms=4)
+        axes.loglog(
+            lengths, np.exp(np.log(best.taus / lengths**best.z).mean()) * lengths**best.z, linewidth=1
+        )
+        axes.set_xticks(lengths, map(str, lengths))
+        axes.set(xlabel="L", ylabel="autocorrelation time at the crossing")
+        axes.set_title(f"z = {found['z']}", fontsize="medium")
+
     for small, large in itertools.pairwise(sizes):
         print(f"L = {small} and {large} cross at {meeting(sizes[small], sizes[large]):.4f}")
     scan = np.unique(sizes[max(sizes)]["temperature"])
     for point, z, z_error in zip(scan, best.z_by_temperature, error("z_by_temperature"), strict=True):
         print(f"at T = {point:g}, z would be {z:.2f} ± {z_error:.2f}")
     print(", ".join(f"{name} = {text}" for name, text in found.items()))
-    return figure
+    return arrange([[cumulants, times]], title)

@@ -8,19 +8,27 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from typing import Any
 
 import h5py
 import matplotlib
 from matplotlib.figure import Figure
 
-from coldfield.plot import animation, binder, figures, paraview, views, vortices
+from coldfield.plot import animation, figures, paraview, views, vortices
 from coldfield.plot.fields import Axis, Field, datasets_in, open_source
 from coldfield.plot.overviews import kind_of
 from coldfield.plot.panels import Overlay
+from coldfield.plot.pictures import save
 from coldfield.plot.request import PLOTS, SHOWS, PlotError, Request
 
 PICTURES = (".png", ".pdf", ".svg")
 FORMATS = PICTURES + animation.FORMATS + paraview.FORMATS
+STYLE: dict[Any, Any] = {
+    "axes.formatter.limits": (-3, 5),
+    # Labels are plain text, whatever a matplotlibrc says.
+    "axes.formatter.use_mathtext": False,
+    "text.usetex": False,
+}
 EXAMPLES = """examples:
   coldfield-plot run.h5                                  an overview, in run.png
   coldfield-plot run.h5 -o run.gif                       its frames as a film
@@ -111,6 +119,8 @@ def open_data(request: Request, files: ExitStack) -> tuple[list[figures.Node], O
 def figure_of(request: Request, files: ExitStack) -> Figure:
     nodes, overlay = open_data(request, files)
     if request.plot == "binder":
+        from coldfield.plot import binder  # NumPy's polynomials are slow to import
+
         return binder.figure_of([node.file for node in nodes], request.title)
     x = figures.fields_of([open_source(request.x, files)], Request())[0] if request.x else None
     return figures.figure_of(nodes, request, Axis.of_values(x.dataset) if x else None, overlay)
@@ -121,14 +131,13 @@ def draw(request: Request, output: Path) -> str:
     suffix = output.suffix.lower()
     if suffix not in FORMATS:
         raise PlotError(f"cannot write '{output}'; end its name in {', '.join(FORMATS)}")
-    style = matplotlib.rc_context({"axes.formatter.limits": (-3, 5)})
-    with style, whole_or_absent(output) as path, ExitStack() as files:
+    with matplotlib.rc_context(STYLE), whole_or_absent(output) as path, ExitStack() as files:
         if suffix in paraview.FORMATS:
             return f"{output}: {paraview.export(open_data(request, files)[0], request, path)}"
         if suffix in animation.FORMATS:
             nodes, overlay = open_data(request, files)
             return f"{output}: {animation.animate(nodes, request, overlay, path)} frames"
-        figure_of(request, files).savefig(path, dpi=request.dpi or 130, bbox_inches="tight")
+        save(figure_of(request, files), path, request.dpi or 130)
     return str(output)
 
 

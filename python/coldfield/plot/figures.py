@@ -5,42 +5,16 @@ from pathlib import Path
 from typing import TypeAlias
 
 import h5py
-from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.layout_engine import ConstrainedLayoutEngine
 
 from coldfield.plot import overviews, views
 from coldfield.plot.fields import Axis, Field
+from coldfield.plot.layout import arrange
 from coldfield.plot.page import MAX_FRAMES, Page, Rows, any_dataset, in_rows
 from coldfield.plot.panels import Lines, Overlay, picture, strip
 from coldfield.plot.request import PlotError, Request
 
 Node: TypeAlias = h5py.Dataset | h5py.Group
-
-
-def keep_as_text(axes: Axes) -> None:
-    """Names come from files, and a dollar sign in one starts no formula."""
-    legend = axes.get_legend()
-    labels = [axis.label for each in (axes, *axes.child_axes) for axis in (each.xaxis, each.yaxis)]
-    for text in (axes.title, *labels, *axes.texts, *(legend.texts if legend else ())):
-        text.set_parse_math(False)
-
-
-def arrange(rows: Rows, title: str | None) -> Figure:
-    """Each row fills the width, so a row of many panels is lower."""
-    rows = [row for row in rows if row]
-    most = max(map(len, rows))
-    width = 6.8 if most == 1 else min(5.0 * most, 15)
-    heights = [min(4.9 if most == 1 else 3.9, 0.85 * width / len(row) + 0.5) for row in rows]
-    figure = Figure(figsize=(width, sum(heights) + 0.3), layout=ConstrainedLayoutEngine(w_pad=0.12))
-    bands = figure.subfigures(len(rows), 1, height_ratios=heights, squeeze=False)[:, 0]
-    for band, row in zip(bands, rows, strict=True):
-        for axes, panel in zip(band.subplots(1, len(row), squeeze=False)[0], row, strict=True):
-            panel(axes)
-            keep_as_text(axes)
-    if title:
-        figure.suptitle(title, parse_math=False)
-    return figure
 
 
 def fields_of(nodes: list[Node], request: Request) -> list[Field]:

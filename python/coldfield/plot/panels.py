@@ -12,7 +12,9 @@ from matplotlib.colors import LogNorm, Normalize
 from matplotlib.ticker import MaxNLocator
 
 from coldfield.plot import units
+from coldfield.plot.borders import Border
 from coldfield.plot.fields import SPACE, Array, Axis, Field
+from coldfield.plot.raster import MapImage
 from coldfield.plot.request import PlotError, Request
 
 Panel = Callable[[Axes], Any]
@@ -25,6 +27,8 @@ MAX_FADING = 4
 
 
 def finite_range(values: Array) -> tuple[float, float]:
+    if values.size and np.isfinite(ends := [values.min(), values.max()]).all():
+        return float(ends[0]), float(ends[1])
     finite = values[np.isfinite(values)]
     return (float(finite.min()), float(finite.max())) if finite.size else (0.0, 0.0)
 
@@ -75,7 +79,7 @@ class Colours:
         return Colours(Normalize(low, high), name, label, size)
 
     def scaled(self, values: Array) -> Array:
-        return values / (self.size or finite_range(values)[1])
+        return values if self.size == 1 else values / (self.size or finite_range(values)[1])
 
 
 def edges(centres: Array) -> Array:
@@ -115,15 +119,10 @@ class Map:
         x_edges, y_edges = (edges(np.sort(axis.values).astype(float)) for axis in (x, y))
         style: dict[str, Any] = {"cmap": self.colours.map, "norm": self.colours.norm}
         if all(np.ptp(np.diff(cells)) < 1e-3 * np.diff(cells).mean() for cells in (x_edges, y_edges)):
-            # Phases must not be averaged across their jump, but their colours may be.
-            self.image = axes.imshow(
-                np.zeros(values.shape),
-                origin="lower",
-                extent=(*x_edges[[0, -1]], *y_edges[[0, -1]]),
-                interpolation="antialiased",
-                interpolation_stage="rgba" if self.colours.map == "twilight" else "data",
-                **style,
+            self.image = MapImage(
+                axes, origin="lower", extent=(*x_edges[[0, -1]], *y_edges[[0, -1]]), **style
             )
+            axes.add_image(self.image)
         else:
             self.image = axes.pcolormesh(x_edges, y_edges, np.zeros(values.shape), rasterized=True, **style)
         lengths = x.name in SPACE and y.name in SPACE
@@ -134,11 +133,8 @@ class Map:
         count_on_whole_numbers(x, axes.xaxis)
         count_on_whole_numbers(y, axes.yaxis)
         if self.bar:
-            axes.figure.colorbar(
-                self.image,
-                cax=axes.inset_axes((1.02, 0, 0.045 if true_shape else 0.025, 1)),
-                label=self.colours.label,
-            )
+            Border.of(axes).add_colour_bar(self.image, self.colours.label)
+        axes.title.set_fontsize("medium")
         self.update(self.shown, values)
 
     def update(self, shown: Field, values: Array) -> None:
@@ -147,9 +143,11 @@ class Map:
             self.image.set_extent([end for axis in shown.axes[::-1] for end in edges(axis.values)[[0, -1]]])
         self.shown, axes = shown, self.image.axes
         # Wave numbers come in the order of an FFT.
-        order = np.ix_(*(np.argsort(axis.values, kind="stable") for axis in shown.axes))
-        self.image.set_array(self.colours.scaled(values)[order])
-        axes.set_title(", ".join(filter(None, [self.heading, *shown.notes()])), fontsize="medium")
+        for number, axis in enumerate(shown.axes):
+            if np.any(np.diff(axis.values) < 0):
+                values = values.take(np.argsort(axis.values, kind="stable"), number)
+        self.image.set_array(self.colours.scaled(values))
+        axes.title.set_text(", ".join(filter(None, [self.heading, *shown.notes()])))
         for artist in self.drawn:
             artist.remove()
         self.drawn = self.overlay(axes, shown) if self.overlay else ()
@@ -166,7 +164,7 @@ def strip(pictures: list[Field], request: Request, overlay: Overlay | None = Non
             Map(pictures[number], request, overlay, colours=colours, bar=last, values=values[number])(axes)
             if number > 0:
                 axes.set_ylabel("")
-                axes.tick_params(labelleft=not same_axes(pictures[number], pictures[0]))
+                axes.yaxis.set_tick_params(labelleft=not same_axes(pictures[number], pictures[0]))
 
         return draw
 

@@ -17,6 +17,7 @@ from matplotlib.collections import LineCollection
 from matplotlib.colors import Normalize
 
 from coldfield.plot import views
+from coldfield.plot.borders import Border
 from coldfield.plot.fields import TIME, Array, Axis, Field, leaf, text_of
 from coldfield.plot.page import Page, Rows, in_rows
 from coldfield.plot.panels import Lines, Panel
@@ -201,7 +202,7 @@ def track_panel(page: Page, x: Axis, y: Axis) -> Panel:
             drawn = LineCollection([line for line, _ in lines], array=[time for _, time in lines], norm=norm)
             axes.add_collection(drawn)
         if len(clock.values) > 1:
-            axes.figure.colorbar(drawn, cax=axes.inset_axes((1.02, 0, 0.045, 1)), label=clock.label)
+            Border.of(axes).add_colour_bar(drawn, clock.label)
         set_box(axes, page, x, y, "tracks" if "vortices" in page.root else "vortex lines")
 
     return draw
