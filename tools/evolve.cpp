@@ -6,6 +6,7 @@
 #include "frontend/gpe/evolve_job.hpp"
 #include "frontend/gpe/hamiltonian_options.hpp"
 #include "frontend/gpe/kick_options.hpp"
+#include "frontend/gpe/observe_option.hpp"
 #include "frontend/gpe/vortex_options.hpp"
 
 using namespace coldfield;
@@ -63,6 +64,7 @@ int main(int argc, char** argv) {
       tool, tool.option("--frames", &run.frames, "Keep this many frames, evenly spaced up to the end")
                 .within(0, gpe::Timeline::max_records)
                 .needs(time));
+  const ObserveOption observe_option(tool, time);
   const VortexOptions vortex_options(tool, time);
   const KickOptions kick_options(tool);
 
@@ -143,6 +145,7 @@ int main(int argc, char** argv) {
                                      : gpe::KernelChoice::library;
     Keepsakes keep{frame_options.format(grid)};
     vortex_options.add_recorder(keep, grid, ensemble.size(), count_components(start.terms));
+    observe_option.add_recorder(keep, start, ensemble.size(), run.imaginary);
     job.evolve(run, keep);
   });
 }

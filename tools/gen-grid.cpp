@@ -33,9 +33,8 @@ int main(int argc, char** argv) {
   std::string rotation = "0";
   tool.option("--points", &points, "Points on each axis").placeholder("NX,NY,NZ");
   tool.option("--length", &length, "The whole box on each axis").placeholder("LX,LY,LZ");
-  const auto atom =
-      tool.option("--species", &species, "Use SI, for Li7, Na23, K39, Rb87, Cs133, Dy164 or Er166")
-          .placeholder("NAME");
+  const auto atom = tool.option("--species", &species, "Use SI, for an isotope such as Na23, Rb87 or Dy164")
+                        .placeholder("NAME");
   tool.option("--mass", &mass, "Use SI, for atoms of this mass, such as 84u")
       .placeholder("MASS")
       .excludes(atom);

@@ -9,6 +9,7 @@
 
 #include "core/error.hpp"
 #include "expr/functions.hpp"
+#include "expr/unit_slips.hpp"
 
 namespace coldfield::expr {
 namespace {
@@ -20,7 +21,8 @@ bool is_continuation_byte(char c) { return (static_cast<unsigned char>(c) & 0xC0
 // Recursive descent, from the loosest operator to the tightest.
 class Parser {
  public:
-  Parser(const std::string& text, Scope scope) : text_(text), scope_(std::move(scope)) {}
+  Parser(const std::string& text, Scope scope, bool refuses_slips = false)
+      : text_(text), scope_(std::move(scope)), refuses_slips_(refuses_slips) {}
 
   // Runs one rule over the whole text.
   template <class Rule>
@@ -85,6 +87,7 @@ class Parser {
     std::optional<Expression> all;
     for (std::string_view sign; !(sign = accept_any({"<=", ">=", "==", "!=", "<", ">"})).empty();) {
       const Value right = sum();
+      if (refuses_slips_) refuse_bare_length(left, right);
       std::vector operands{left.real("a comparison"), right.real("a comparison")};
       if (sign[0] == '>') std::swap(operands[0], operands[1]);
       const Op ordering = sign.size() == 1 ? Op::less : Op::less_equal;
@@ -99,7 +102,9 @@ class Parser {
   Value sum() {
     Value result = product();
     for (std::string_view sign; !(sign = accept_any({"+", "-"})).empty();) {
-      result = sign == "+" ? result + product() : result - product();
+      const Value term = product();
+      if (refuses_slips_) refuse_bare_length(result, term);
+      result = sign == "+" ? result + term : result - term;
     }
     return result;
   }
@@ -149,7 +154,10 @@ class Parser {
     do arguments.push_back(disjunction());
     while (accept(","));
     if (!accept(")")) unexpected("',' or ')'");
-    blaming(start, [&] { result = call(name, arguments, scope_); });
+    blaming(start, [&] {
+      if (refuses_slips_) refuse_flat_argument(name, arguments.front());
+      result = call(name, arguments, scope_);
+    });
     return result;
   }
 
@@ -228,6 +236,7 @@ class Parser {
 
   const std::string& text_;
   Scope scope_;
+  bool refuses_slips_;
   std::size_t at_ = 0;
   int nesting_ = 0;
 };
@@ -235,6 +244,10 @@ class Parser {
 }  // namespace
 
 Value parse(const std::string& text, const Scope& scope) { return Parser(text, scope).whole(&Parser::block); }
+
+Value parse_typed(const std::string& text, const Scope& scope) {
+  return Parser(text, scope, scope.units().is_si()).whole(&Parser::block);
+}
 
 std::vector<std::string> parse_definitions(const std::string& text, Scope& scope) {
   Parser parser(text, scope);

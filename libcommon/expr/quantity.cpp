@@ -2,6 +2,7 @@
 
 #include "core/error.hpp"
 #include "expr/parser.hpp"
+#include "expr/unit_slips.hpp"
 
 namespace coldfield::expr {
 namespace {
@@ -21,7 +22,7 @@ double finite_constant(const Expression& expression, const std::string& text) {
 
 }  // namespace
 
-std::string checked_formula(const std::string& text, const Dimension& dimension, const Scope& scope) {
+std::string in_file_units(const std::string& text, const Dimension& dimension, const Scope& scope) {
   const Value value = parse(text, scope);
   const Expression& real = value.real(cat("'", text, "'"));
   const std::string formula =
@@ -42,6 +43,16 @@ std::string checked_formula(const std::string& text, const Dimension& dimension,
   return formula;
 }
 
+void refuse_unit_slips(const std::string& text, const Dimension& dimension, const Scope& scope) {
+  if (scope.units().is_si()) refuse_wrong_size(text, parse_typed(text, scope), dimension);
+}
+
+std::string checked_formula(const std::string& text, const Dimension& dimension, const Scope& scope) {
+  const std::string formula = in_file_units(text, dimension, scope);
+  refuse_unit_slips(text, dimension, scope);
+  return formula;
+}
+
 Expression in_kernel_units(const Expression& expression, const Dimension& dimension, const Units& units) {
   if (!units.is_si()) return expression;
   Expression scaled = expression.substitute(Op::t, units.scale(dimension::time) * Expression(Op::t));
@@ -55,6 +66,8 @@ double parse_quantity(const std::string& option, const std::string& text, const 
                       const Scope& scope) {
   return in_context(option, [&] {
     const Value value = parse(checked_formula(text, dimension, scope), scope);
+    if (dimension == dimension::none && value.dimension.value_or(dimension) != dimension)
+      fail("'", text, "' must be a pure number; remove its unit");
     return finite_constant(value.re, text) / scope.units().scale(dimension);
   });
 }

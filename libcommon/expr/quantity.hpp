@@ -8,9 +8,13 @@
 
 namespace coldfield::expr {
 
-// Checks a user's text against the dimension that is due, and returns it as a parenthesised formula in the
-// files' units. In SI, a length, time or frequency needs its unit; a frequency becomes angular; and an
-// energy may be given in Hz (times h) or K (times kB).
+// Turns an option's value, of the dimension that is due, into a parenthesised formula in the files' units. In
+// SI, a length, time or frequency needs its unit; a frequency becomes angular; and an energy may be given in
+// Hz (times h) or K (times kB).
+std::string in_file_units(const std::string& text, const Dimension& dimension, const Scope& scope);
+// For what a user has just typed. See unit_slips.hpp.
+void refuse_unit_slips(const std::string& text, const Dimension& dimension, const Scope& scope);
+// Both of those.
 std::string checked_formula(const std::string& text, const Dimension& dimension, const Scope& scope);
 
 // Turns an expression in the files' units, with that dimension, into kernel units: its arguments too.

@@ -64,7 +64,7 @@ Scope::Scope(int dims, const Units& units) : dims_(dims), units_(units) {
     names_["t"] = quantity(Expression(Op::t), dimension::time);
   }
   if (dims > 1) names_["theta"] = {Expression::make(Op::atan2, {position.y, position.x})};
-  names_["pi"] = {pi};
+  names_["pi"] = {pi, 0.0, dimension::none, 1};
   names_["e"] = {std::numbers::e};
   names_["i"] = {0.0, 1.0};
   names_["m"] = names_["mass"] = quantity(units.is_si() ? units.mass : 1, dimension::mass);
@@ -80,6 +80,7 @@ const Value& Scope::find(const std::string& name) const {
   if (const auto found = names_.find(name); found != names_.end()) return found->second;
   if (name == "y" || name == "z" || name == "theta") fail("a ", dims_, "D grid has no ", name, "; remove it");
   if (is_function(name)) fail(name, " is a function; write ", name, "(...)");
+  if (units_.is_si() && suffixes().contains(name)) fail("a unit follows a number; write 1", name);
   fail("unknown name '", name, "'; define it with --param ", name, "=VALUE, or use one of ", keys(names_));
 }
 

@@ -1,5 +1,7 @@
 #include "expr/value.hpp"
 
+#include <algorithm>
+
 #include "core/error.hpp"
 
 namespace coldfield::expr {
@@ -52,22 +54,29 @@ std::optional<Dimension> common_dimension(const Value& a, const Value& b) {
   return std::nullopt;
 }
 
-Value operator+(const Value& a, const Value& b) { return {a.re + b.re, a.im + b.im, sum_dimension(a, b)}; }
+Value operator+(const Value& a, const Value& b) {
+  return {a.re + b.re, a.im + b.im, sum_dimension(a, b), std::min(a.pi_power, b.pi_power)};
+}
 
-Value operator-(const Value& a, const Value& b) { return {a.re - b.re, a.im - b.im, sum_dimension(a, b)}; }
+Value operator-(const Value& a, const Value& b) {
+  return {a.re - b.re, a.im - b.im, sum_dimension(a, b), std::min(a.pi_power, b.pi_power)};
+}
 
-Value operator-(const Value& a) { return {-a.re, a.is_real() ? a.im : -a.im, a.dimension}; }
+Value operator-(const Value& a) { return {-a.re, a.is_real() ? a.im : -a.im, a.dimension, a.pi_power}; }
 
 Value operator*(const Value& a, const Value& b) {
-  if (a.is_real() && b.is_real()) return {a.re * b.re, 0.0, product_dimension(a, b, 1)};
-  return {a.re * b.re - a.im * b.im, a.re * b.im + a.im * b.re, product_dimension(a, b, 1)};
+  const double pi_power = a.pi_power + b.pi_power;
+  if (a.is_real() && b.is_real()) return {a.re * b.re, 0.0, product_dimension(a, b, 1), pi_power};
+  return {a.re * b.re - a.im * b.im, a.re * b.im + a.im * b.re, product_dimension(a, b, 1), pi_power};
 }
 
 Value operator/(const Value& a, const Value& b) {
-  if (b.is_real()) return {a.re / b.re, a.is_real() ? a.im : a.im / b.re, product_dimension(a, b, -1)};
+  const double pi_power = a.pi_power - b.pi_power;
+  if (b.is_real())
+    return {a.re / b.re, a.is_real() ? a.im : a.im / b.re, product_dimension(a, b, -1), pi_power};
   const Value numerator = a * Value{b.re, -b.im};
   const Expression size = b.re * b.re + b.im * b.im;
-  return {numerator.re / size, numerator.im / size, product_dimension(a, b, -1)};
+  return {numerator.re / size, numerator.im / size, product_dimension(a, b, -1), pi_power};
 }
 
 Value power(const Value& base, const Value& exponent) {
@@ -75,6 +84,7 @@ Value power(const Value& base, const Value& exponent) {
                      ? Value{Expression::make(Op::power, {base.re, exponent.re})}
                      : complex_power(base, exponent);
   result.dimension = std::nullopt;
+  result.pi_power = exponent.re.is_constant() ? base.pi_power * exponent.re.value() : 0;
   if (base.dimension == dimension::none) result.dimension = dimension::none;
   if (base.dimension && exponent.re.is_constant())
     result.dimension = base.dimension->power(exponent.re.value());

@@ -38,6 +38,8 @@ GridNeeds grid_needs(const std::vector<double>& frequencies, double coupling, do
   const double attraction = std::fmax(-coupling, 0);
   const double narrowing =
       frequencies.size() == 1 ? 5 * attraction : 14 * std::sqrt(attraction * gaussian_density);
+  // With xi = 1/sqrt(mu), a vortex needs a spacing of 0.8 xi and a dark soliton one under 0.5 xi.
+  const double core = frequencies.size() == 1 ? 48 : 16;
   GridNeeds needs;
   for (std::size_t axis = 0; axis < frequencies.size(); ++axis) {
     const double radius = std::sqrt(2 * mu) / effective[axis];
@@ -45,7 +47,7 @@ GridNeeds grid_needs(const std::vector<double>& frequencies, double coupling, do
     needs.lengths.push_back(2.4 * std::hypot(radius, 5 / std::sqrt(effective[axis])));
     const double flow =
         axis < 2 && rotation != 0 ? std::abs(rotation) * std::sqrt(2 * mu) / effective[1 - axis] : 0;
-    needs.spacings.push_back(pi / (std::sqrt(49 * frequencies[axis] + 16 * mu) + flow + narrowing));
+    needs.spacings.push_back(pi / (std::sqrt(49 * frequencies[axis] + core * mu) + flow + narrowing));
   }
   return needs;
 }

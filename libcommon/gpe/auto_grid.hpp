@@ -10,7 +10,8 @@ struct GridNeeds {
   std::vector<double> spacings;
 };
 
-// From a Thomas-Fermi estimate with quantum tails, in kernel units. The spacing resolves a vortex core.
+// From a Thomas-Fermi estimate with quantum tails, in kernel units. The spacing resolves a vortex core,
+// or in 1D a dark soliton.
 GridNeeds grid_needs(const std::vector<double>& frequencies, double coupling, double rotation);
 
 }  // namespace coldfield::gpe

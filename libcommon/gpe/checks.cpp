@@ -110,7 +110,9 @@ Failure check_confinement(Operators& operators, const Allowed& allowed) {
         cat("the cloud is unconfined: ", rotates ? "V - Omega^2 r^2/2" : "V", " is least at the ",
             axis_names[axis], " edge of the box; ",
             rotates ? "lower the rotation rate (gen-gauge --rotation), " : "",
-            "make the trap stronger (gen-potential), or if its minimum lies outside, ", longer_box(axis)));
+            "add the trap (gen-potential; --potential replaces the state's own, and several add), make it "
+            "stronger, or if its minimum lies outside, ",
+            longer_box(axis)));
   }
   return std::nullopt;
 }

@@ -40,7 +40,10 @@ Evolution::Evolution(const Hamiltonian& hamiltonian, const Grid& grid, Device de
                  grid, device),
       observer_(operators_),
       start_(measure_start()),
-      timeline_(settings_.duration, longest_step(), !settings_.dt, settings_.frames, settings_.records),
+      timeline_(settings_.duration, longest_step(), !settings_.dt, settings_.frames, settings_.records,
+                settings_.imaginary || flight_
+                    ? 0
+                    : records_for_oscillations(operators_, start_, settings_.duration)),
       block_steps_(block_steps(operators_, is_unitary_split(hamiltonian, settings_) ? settings_.order : 4)) {
   make_stepper();
   RunMonitor::Settings watch{settings_.allowed, settings_.imaginary,

@@ -183,7 +183,7 @@ Observables Observer::collect(const std::vector<double>& totals, Index member) {
     const double* sums = &totals[part * position_size];
     const double mass = hamiltonian.mass_of(c);
     const double share = sums[density] / all[density];
-    const double own_weight = std::max(sums[density], 1e-300);
+    const double own_weight = share > empty_share ? sums[density] : HUGE_VAL;
     const double judged_weight = std::max(sums[density], least_share * all[density]);
     TermEnergies own_terms{{{sums[contact]}}};
     if (!plain) std::copy_n(&totals[terms_start * parts + part * terms_size], terms_size, own_terms.value);

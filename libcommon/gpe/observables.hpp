@@ -15,6 +15,9 @@ constexpr double tail_start = 0.8;
 // The points at either end of an axis that count as its edge.
 COLDFIELD_HD Index edge_points(Index points) { return points < 32 ? 1 : points / 32; }
 
+// A component with less of the norm holds only rounding, and its means are given as 0.
+constexpr double empty_share = 1e-24;
+
 // Of one component of a mixture, for each of its atoms.
 struct ComponentObservables {
   double norm = 0;

@@ -14,8 +14,18 @@ namespace {
 constexpr int probe_count = 16;
 constexpr Index probe_times = 65536;
 
+constexpr double records_a_period = 6;
+constexpr double most_records = 1e5;
+constexpr double most_records_of_all = 2e6;  // members
+
 Expression square(const Expression& value) { return value * value; }
 using coldfield::square;
+
+// Those with the least and the greatest value of a scan.
+std::set<Index> extreme_members(const Hamiltonian& hamiltonian) {
+  const auto [low, high] = std::ranges::minmax_element(hamiltonian.members);
+  return {low - hamiltonian.members.begin(), high - hamiltonian.members.begin()};
+}
 
 // Evenly scattered within two widths of the centre, by an additive recurrence.
 std::vector<Expression> in_the_cloud(const Expression& field, const Observables& state) {
@@ -181,8 +191,7 @@ double default_step(Operators& operators, const std::vector<Observables>& start,
                         (projects ? 0.1 : accurate_phase(order)) / liveliest.energy_scale});
   // A wall whose phase wraps round in one step lets atoms through.
   dt = std::min(dt, 1 / potential_steepness(operators, liveliest).jump);
-  const auto [low, high] = std::ranges::minmax_element(hamiltonian.members);
-  for (const Index member : std::set{low - hamiltonian.members.begin(), high - hamiltonian.members.begin()}) {
+  for (const Index member : extreme_members(hamiltonian)) {
     const Hamiltonian one = hamiltonian.member(member);
     const Observables& state = start[member];
     dt = std::min(dt, 2 * accurate_phase(order) / mixing_rate(one, box, state, duration));
@@ -205,6 +214,26 @@ double default_step(Operators& operators, const std::vector<Observables>& start,
     }
   }
   return dt;
+}
+
+Index records_for_oscillations(const Operators& operators, const std::vector<Observables>& start,
+                               double duration) {
+  const Hamiltonian& hamiltonian = operators.hamiltonian();
+  const Box& box = operators.box();
+  double fastest = 0;
+  for (const Index member : extreme_members(hamiltonian))
+    fastest = std::fmax(fastest, mixing_rate(hamiltonian.member(member), box, start[member], duration));
+  // By the virial theorem a cloud at rest has m w^2 <x^2> = <p^2>/m + E_int, and it breathes at up to 2 w.
+  const double mass = hamiltonian.least_mass();
+  for (const Observables& state : start) {
+    for (int axis = 0; axis < box.dims; ++axis) {
+      const double pressure = state.momentum_variance[axis] / mass + std::abs(state.all_interactions());
+      fastest =
+          std::fmax(fastest, 2 * std::sqrt(pressure / mass) / std::max(state.width[axis], box.spacing(axis)));
+    }
+  }
+  const double most = std::min(most_records, most_records_of_all / static_cast<double>(start.size()));
+  return static_cast<Index>(std::fmin(std::ceil(records_a_period * duration * fastest / (2 * pi)), most));
 }
 
 }  // namespace coldfield::gpe

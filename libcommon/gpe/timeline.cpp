@@ -17,7 +17,8 @@ Index default_stops(Index steps) {
 
 }  // namespace
 
-Timeline::Timeline(double duration, double longest_dt, bool may_shorten, Index frames, Index records)
+Timeline::Timeline(double duration, double longest_dt, bool may_shorten, Index frames, Index records,
+                   Index least_records)
     : duration_(duration), frames_(frames) {
   const double needed = std::ceil(duration / longest_dt * (1 - 1e-12));
   if (!(needed <= max_steps))
@@ -31,7 +32,8 @@ Timeline::Timeline(double duration, double longest_dt, bool may_shorten, Index f
          "; make one count a multiple of the other");
   }
   const Index part_steps = steps_ / parts;
-  Index per_part = std::min(ceil_div(default_stops(steps_), parts), part_steps);
+  const Index stops = std::max(default_stops(steps_), records > 0 ? 0 : least_records);
+  Index per_part = std::min(ceil_div(stops, parts), part_steps);
   if (may_shorten) steps_ = ceil_div(part_steps, per_part) * per_part * parts;
   for (Index even = per_part; even <= 2 * per_part && !may_shorten; ++even) {
     if (part_steps % even != 0) continue;

@@ -12,8 +12,9 @@ class Timeline {
 
   // The step is the longest, up to `longest_dt`, that lands on every frame, every asked-for record and the
   // end. With `may_shorten` it shrinks a little more, so that the default records are evenly spaced too. A
-  // count of 0 means no frames, or the default records.
-  Timeline(double duration, double longest_dt, bool may_shorten, Index frames, Index records);
+  // count of 0 means no frames, or the default records, of which there are at least `least_records`.
+  Timeline(double duration, double longest_dt, bool may_shorten, Index frames, Index records,
+           Index least_records = 0);
 
   Index steps() const { return steps_; }
   double dt() const { return duration_ / static_cast<double>(steps_); }

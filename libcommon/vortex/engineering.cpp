@@ -5,6 +5,7 @@
 #include <functional>
 #include <map>
 
+#include "core/error.hpp"
 #include "vortex/core_profile.hpp"
 
 namespace coldfield::vortex {
@@ -12,6 +13,9 @@ namespace {
 
 using Plane = std::complex<double>;
 constexpr Plane imaginary_unit{0, 1};
+// In widths of the core. A coarser grid holds a slow core in place, though the spectral tail is small.
+constexpr double most_vortex_spacing = 1.1;
+constexpr double most_soliton_spacing = 0.5;
 
 Plane unit(Plane z) {
   const double size = std::sqrt(std::norm(z));
@@ -117,6 +121,13 @@ class Survey {
                          (density < default_threshold * peak_ ? peak_ : std::max(density, peak_ / 16)));
   }
 
+  void require_unpinned(const char* what, int axis, double most_spacing) const {
+    if (box_.spacing(axis) <= most_spacing) return;
+    fail("this grid would pin the ", what, ", whose core is too narrow for it; use at least ",
+         next_fast_size(static_cast<Index>(std::ceil(1.02 * box_.length[axis] / most_spacing))),
+         " points along ", axis_names[axis], " (gen-grid --points). --core lifts this check");
+  }
+
   // It looks round the point too, in case a core lies there already.
   double new_core(const Vortex& vortex) const {
     const double radius = std::min(3 * healing_length(peak_), std::min(box_.length.x, box_.length.y) / 2);
@@ -179,18 +190,28 @@ class Factor {
     for (const Vortex& vortex : edits.erased) erase(vortex);
     for (const Vortex& vortex : edits.flipped)
       imprint({vortex.x, vortex.y, -vortex.charge}, edits.core.value_or(erase(vortex)));
+    const auto unpinned = [&](double width, int dims) {
+      for (int axis = 0; axis < dims; ++axis)
+        survey.require_unpinned("vortex", axis, most_vortex_spacing * width);
+      return width;
+    };
     for (const Vortex& vortex : edits.imprinted)
-      imprint(vortex, core([&] { return survey.new_core(vortex); }));
+      imprint(vortex, core([&] { return unpinned(survey.new_core(vortex), 2); }));
     for (const Ring& ring : edits.rings) {
-      rings_.push_back({ring, profile(ring.charge), core([&] {
-                          return survey.healing_length(
-                              survey.circle_density(ring.centre, ring.radius, ring.axis));
-                        })});
+      rings_.push_back(
+          {ring, profile(ring.charge), core([&] {
+             return unpinned(
+                 survey.healing_length(survey.circle_density(ring.centre, ring.radius, ring.axis)), 3);
+           })});
     }
     for (const Soliton& soliton : edits.solitons) {
       solitons_.emplace_back(
-          soliton,
-          core([&] { return survey.healing_length(survey.plane_peak(soliton.axis, soliton.position)); }));
+          soliton, core([&] {
+            const double width = survey.healing_length(survey.plane_peak(soliton.axis, soliton.position));
+            survey.require_unpinned("soliton", soliton.axis,
+                                    most_soliton_spacing * width / std::sqrt(1 - square(soliton.speed)));
+            return width;
+          }));
     }
 
     Index charge = 0;

@@ -177,16 +177,19 @@ TEST(Timeline, LandsOnEveryFrameAndTheEnd) {
     const double dt = 1 / (0.7 + static_cast<double>(random() % 50000) / 7);
     const auto frames = static_cast<Index>(random() % 12);
     const Timeline timeline(1, dt, trial % 2 == 0, frames,
-                            trial % 3 == 0 ? 5 * std::max<Index>(frames, 1) : 0);
+                            trial % 3 == 0 ? 5 * std::max<Index>(frames, 1) : 0, trial % 4 == 1 ? trial : 0);
     ASSERT_LE(timeline.dt(), dt * (1 + 1e-12));
     Index seen = 0;
+    Index records = 1;
     Index step = 0;
     while (step < timeline.steps()) {
       step = timeline.next_stop(step);
+      if (timeline.is_record(step)) ++records;
       if (!timeline.is_frame(step)) continue;
       ASSERT_NEAR(timeline.elapsed(step), static_cast<double>(++seen) / static_cast<double>(frames), 1e-14);
     }
     ASSERT_EQ(seen, frames);
+    ASSERT_EQ(records, timeline.record_count());
     ASSERT_TRUE(step == timeline.steps() && timeline.is_record(step));
   }
   EXPECT_EQ(Timeline(10, 1e-3, false, 100, 0).steps(), 10000);

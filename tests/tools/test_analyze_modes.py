@@ -80,6 +80,29 @@ def test_kohn_and_breathing_modes(on_device):
     assert "the state is stable" in modes["summary"]
 
 
+def test_a_fine_grid_gives_the_modes_of_a_coarse_one(on_device):
+    """Its search starts from those of a grid with half the points. A GPU needs more points for that."""
+    relax(on_device, "63,60", "16,15", "--gaussian 1,1", "--harmonic 1,1.2", g=100)
+    expected = analyze(on_device, "--count 6")["frequency"]
+    unaided = attributes(on_device, "modes.h5")["iterations"]
+    points = "189,180" if on_device.device == "cpu" else "441,420"
+    relax(on_device, points, "16,15", "--gaussian 1,1", "--harmonic 1,1.2", g=100)
+    np.testing.assert_allclose(analyze(on_device, "--count 6")["frequency"], expected, atol=1e-6)
+    assert attributes(on_device, "modes.h5")["iterations"] < unaided
+
+
+def test_a_well_between_coarse_points_keeps_its_mode(run):
+    trap = "--expr x^2/2-157*exp(-((x-14.0625)/0.12)^2)"
+    prepare(run, "768", "32", "--gaussian 1", trap)
+    x = read(run, "grid.h5", "x")
+    kinetic = scipy.linalg.circulant(np.fft.ifft(read(run, "grid.h5", "kx") ** 2 / 2).real)
+    levels = np.linalg.eigvalsh(kinetic + np.diag(read(run, "trap.h5", "V")))
+    assert np.abs(levels[:4] - np.arange(0.5, 4)).max() > 0.1, "the well holds one of the lowest levels"
+    run("evolve start.h5 --ground-state --keep-start -o state.h5")
+    assert abs(read(run, "state.h5", "psi")[x > 13]).max() < 1e-6
+    np.testing.assert_allclose(analyze(run, "--count 3")["frequency"], levels[1:4] - levels[0], atol=1e-6)
+
+
 def test_kohn_modes_of_a_3d_trap_in_si(on_device):
     atoms = "--atoms 1000 --scattering-length 100a0"
     trap = "--harmonic 100Hz,120Hz,135Hz"

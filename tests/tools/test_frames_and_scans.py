@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from condensate import attributes, distance, last, prepare, read, series
 from pytest import approx
+from restarts import assert_same
 
 
 def test_frames_are_the_states_at_their_times(on_device):
@@ -103,3 +104,31 @@ def test_a_vortex_line_is_recorded(run):
     assert list(read(run, "run.h5", "vortex_counts/count")) == [1, 1, 1]
     prepare(run, "30", "11", "--gaussian 1")
     run.fails("evolve start.h5 --time 1 --vortices -o run.h5", says="2D or 3D")
+
+
+@pytest.mark.parametrize(
+    "options",
+    ["--time 0.2 --dt 0.01 --frames 4 --records 6", "--time 0.1 --dt 0.01 --imaginary", "--ground-state"],
+)
+def test_many_members_have_the_files_that_two_would(run, options):
+    """From three on, the files start as copies of one."""
+    prepare(run, "40", "12", "--gaussian 1 --populations 2,1", "--harmonic 1")
+    run(f"evolve start.h5 {options} --scan g=1,2 -o two-{{}}.h5")
+    run(f"evolve start.h5 {options} --scan g=1,2,3 -o three-{{}}.h5")
+    assert_same(run.folder / "three-2.h5", run.folder / "two-2.h5")
+    two, three = (attributes(run, f"{name}-2.h5") for name in ("two", "three"))
+    assert two.keys() == three.keys()
+    assert (three["output"], three["param_scan_value"]) == ("three-2.h5", "g=2")
+
+
+@pytest.mark.parametrize("frames", [0, 20])
+def test_many_members_that_all_fail_keep_what_they_reached(run, frames):
+    prepare(run, "64", "14", "--gaussian 1")
+    kept = [f"run-{g}.partial.h5" for g in range(3)]
+    run.fails(
+        f"evolve start.h5 --time 10 --frames {frames} --scan g=0:2 -o run-{{}}.h5", says="3 of 3", keeps=kept
+    )
+    for name in kept:
+        found = series(run, name)
+        assert 1 < found["t"][-1] < 5
+        assert found["norm"] == approx(np.ones_like(found["t"]))

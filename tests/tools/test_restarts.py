@@ -21,7 +21,7 @@ def trapped(tools):
     "options",
     [
         "--precision single --frame-content density --vortices",
-        "--imaginary",
+        "--imaginary --observe q=x*y",
         "--order 4 --g 5+sin(t)",
         "--kick trap.h5 --kick-duration 0.02 --kick-period 0.0313",
         "--flight --vortices",

@@ -181,3 +181,28 @@ def test_a_triangular_lattice_matches_the_vortices(run):
 def test_bad_input(run, line, says):
     prepare(run, "32,32", "10", "--gaussian 1 --winding 1")
     run.fails(f"{line} -o out.h5", says=says)
+
+
+def test_a_slow_soliton_swings_freely_on_the_chosen_grid(run):
+    run("gen-grid --harmonic 1 --g 880 -o grid.h5")
+    run("gen-potential grid.h5 --harmonic 1 -o trap.h5")
+    run("init-wfc grid.h5 --thomas-fermi --potential trap.h5 --g 880 -o start.h5")
+    run("evolve start.h5 --ground-state -o ground.h5")
+    run("init-wfc ground.h5 --soliton 0.3 -o soliton.h5")
+    run("evolve soliton.h5 --time 2*pi*sqrt(2) --frames 4 -o run.h5")
+    (x,) = coordinates(run)
+    depth = np.clip(
+        0.8 - np.abs(read(run, "run.h5", "frames/psi") / read(run, "ground.h5", "psi")) ** 2, 0, 1
+    )
+    depth *= np.abs(x) < 2
+    assert depth @ x / depth.sum(axis=1) == pytest.approx([0, -0.3, 0, 0.3], abs=0.03)
+
+
+@pytest.mark.parametrize(
+    ("points", "edit", "cure"),
+    [("60", "--soliton 0", "90 points along x"), ("60,30", "--imprint 0,0", "40 points along y")],
+)
+def test_a_core_that_the_grid_would_pin_is_refused(run, points, edit, cure):
+    prepare(run, points, "40", "--uniform", g=40 ** (1 + points.count(",")))
+    run.fails(f"init-wfc start.h5 {edit} -o out.h5", says=cure)
+    run(f"init-wfc start.h5 {edit} --core 1 -o out.h5")

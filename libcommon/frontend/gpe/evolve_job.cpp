@@ -281,27 +281,32 @@ void EvolveJob::write_evolution(gpe::Evolution& evolution, const gpe::EvolutionS
   for (Index member = 0; member < ensemble_.size(); ++member) {
     const gpe::History& history = evolution.histories()[member];
     const io::Group root = output(member).root();
-    for (const auto& recorder : recorders) recorder->write(member, root);
+    std::vector<Series> more;
+    for (const auto& recorder : recorders) {
+      recorder->write(member, root);
+      std::ranges::move(recorder->series(member), std::back_inserter(more));
+    }
     if (settings.flight) write_chirp(root, grid, last.chirp);
     if (settings.imaginary) {
-      std::vector<double> elapsed = history.elapsed;
-      for (double& tau : elapsed) tau *= grid.units.scale(dimension::time);
-      root.write("observables/tau", elapsed, grid.units.label(dimension::time));
+      more.push_back({"tau", grid.units.label(dimension::time), history.elapsed});
+      for (double& tau : more.back().values) tau *= grid.units.scale(dimension::time);
     }
     finish(member, grid, psi.span().subspan(member * size, size), history.records, history.components,
-           history.failure);
+           history.failure, more);
   }
 }
 
 void EvolveJob::finish(Index number, const Grid& grid, std::span<Complex> psi,
                        const std::vector<gpe::Observables>& records,
-                       std::span<const gpe::ComponentObservables> components, const gpe::Failure& failure) {
+                       std::span<const gpe::ComponentObservables> components, const gpe::Failure& failure,
+                       const std::vector<Series>& more) {
   const Member& member = ensemble_.members[number];
   const std::string prefix = member.setting.empty() ? "" : member.setting + ": ";
   const std::unique_ptr<io::OutputFile> file = std::move(files_[number]);
   if (!file->root().has("psi")) write_shared(file->root(), grid);
   write_state(*file, grid, without_spent_kicks(member.terms, grid, records.back().time), psi, records,
               components);
+  for (const Series& series : more) write_series(file->root(), series);
   io::show_frames_to_paraview(file->root());
   if (ensemble_.scan) {
     file->root().set_text("output", member.path);

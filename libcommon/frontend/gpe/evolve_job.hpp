@@ -69,7 +69,8 @@ class EvolveJob {
   // A member that failed a check goes to NAME.partial.h5.
   void finish(Index member, const Grid& grid, std::span<Complex> psi,
               const std::vector<gpe::Observables>& records,
-              std::span<const gpe::ComponentObservables> components, const gpe::Failure& failure);
+              std::span<const gpe::ComponentObservables> components, const gpe::Failure& failure,
+              const std::vector<Series>& more = {});
   void report_failures() const;
 
   cli::Tool& tool_;

@@ -56,7 +56,7 @@ class Builder {
   }
   // Of a formula as users write it, with frequencies in Hz and energies also in Hz or K.
   Expression quantity(Term term, const Dimension& dimension) const {
-    term.formula = expr::checked_formula(term.formula, dimension, scope_of(term));
+    term.formula = expr::in_file_units(term.formula, dimension, scope_of(term));
     return field(term, dimension);
   }
   Expression uniform(const Expression& value) const {
@@ -82,8 +82,10 @@ class Builder {
     if (!term.components.empty() && term.components.size() != most) fail("its list of components is damaged");
     for (const int c : term.components) {
       if (c < 0 || c >= std::ssize(result_.mixture)) {
-        fail("it is for component ", c + 1, " of a mixture, but the state has ", result_.components(),
-             "; --populations makes a mixture");
+        fail("it is for component ", c + 1, " of a mixture, but the state has ",
+             result_.mixture.empty()
+                 ? "a single component; --populations makes a mixture, as in --populations 1,0"
+                 : cat("only ", result_.components()));
       }
     }
   }

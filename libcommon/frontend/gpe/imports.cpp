@@ -190,7 +190,7 @@ Terms Importer::formulas(const ShapeContext& context, const std::string& path,
 Term Importer::potential(const ShapeContext& context, const std::string& source,
                          const std::string& scale) const {
   if (holds_formulas(source))
-    return formulas(context, source, {"V"}, context.formula_term("V", "--scale", scale).formula).front();
+    return formulas(context, source, {"V"}, context.factor_term("V", "--scale", scale).formula).front();
   auto arrays = read<double>(context.grid, context.grid_path, source);
   return context.array_term("V", source, as_array(context.grid, std::move(arrays[0])), scale);
 }
@@ -205,7 +205,7 @@ Terms Importer::gauge(const ShapeContext& context, const std::vector<std::string
       const std::size_t before = names.size();
       if (holds_formulas(item)) {
         // GPUE has p^2/2m + A.p + m A^2/2 = (p + m A)^2/2m.
-        const std::string factor = "-mass*" + context.formula_term("Ax", "--scale", scale).formula;
+        const std::string factor = "-mass*" + context.factor_term("Ax", "--scale", scale).formula;
         for (Term& term : formulas(context, item, {"Ax", "Ay", "Az"}, factor))
           terms.push_back(std::move(term));
         continue;

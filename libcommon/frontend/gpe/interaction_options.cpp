@@ -113,7 +113,8 @@ void InteractionOptions::define_gas(Term& term, const Grid& grid, bool required)
                         const Dimension& dimension) {
     if (!text.empty()) return define(term, grid, option, name, text, dimension, true);
     if (required && !term.defines(name, grid))
-      fail("g from the scattering length also needs ", option, " on a ", grid.dims, "D grid");
+      fail("g from the scattering length also needs ", option,
+           name == "atoms" ? "" : cat(" on a ", grid.dims, "D grid"));
   };
   const auto numbers = split(atoms_, ',');
   give("--atoms", "atoms", numbers.size() > 1 ? cat("(", join(numbers, ")+("), ")") : atoms_,
@@ -139,7 +140,8 @@ void InteractionOptions::resolve(Terms& terms, const Grid& grid,
       return term.is_interaction() && term.formula.starts_with("4*pi");
     };
     if (!others_need_gas && std::ranges::none_of(terms, from_lengths))
-      fail("g from the scattering length also needs --scattering-length on a ", grid.dims, "D grid");
+      fail(atoms_.empty() ? "--transverse" : "--atoms",
+           " gives g only with --scattering-length; add that, or give --g");
     if (std::ranges::none_of(terms, &Term::is_interaction))
       terms.push_back({.target = "g", .formula = "g", .parameters = {"g=(0)"}});
     for (Term& term : terms) {

@@ -78,4 +78,10 @@ std::vector<Series> observable_series(const Grid& grid, const Terms& terms,
   return all;
 }
 
+std::vector<Series> blank_series(const Grid& grid, const Terms& terms, Index records) {
+  const int components = count_components(terms);
+  const std::vector<gpe::ComponentObservables> own(components > 1 ? components * records : 0);
+  return observable_series(grid, terms, std::vector<Observables>(records), own);
+}
+
 }  // namespace coldfield::frontend

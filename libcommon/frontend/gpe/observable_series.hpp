@@ -20,5 +20,7 @@ struct Series {
 std::vector<Series> observable_series(const Grid& grid, const Terms& terms,
                                       const std::vector<gpe::Observables>& records,
                                       std::span<const gpe::ComponentObservables> component_records);
+// The same, without meaningful values.
+std::vector<Series> blank_series(const Grid& grid, const Terms& terms, Index records);
 
 }  // namespace coldfield::frontend

@@ -30,6 +30,7 @@ struct Entry {
   const char* target;
   const char* replaces;  // what the targets that it replaces start with, beside its own
   const char* help;
+  Dimension in_hertz;  // a frequency or an energy, if it may be given in Hz
 };
 
 constexpr const char* mixtures = "Mixtures and spinors";
@@ -38,11 +39,11 @@ constexpr const char* open = "Open systems";
 
 // clang-format off
 constexpr std::array<Entry, 19> entries{{
-  {mixtures, "--rabi", "[I,J=]RATE", Form::pair, "rabi", "rabi", "hbar RATE/2 |I><J| + h.c.; it may be complex"},
-  {mixtures, "--detuning", "[I,J=]RATE", Form::pair, "detuning", "detuning", "hbar RATE/2 (|I><I| - |J><J|)"},
+  {mixtures, "--rabi", "[I,J=]RATE", Form::pair, "rabi", "rabi", "hbar RATE/2 |I><J| + h.c.; it may be complex", dimension::frequency},
+  {mixtures, "--detuning", "[I,J=]RATE", Form::pair, "detuning", "detuning", "hbar RATE/2 (|I><I| - |J><J|)", dimension::frequency},
   {mixtures, "--spin-exchange", "C1", Form::one, "spin", "spin", "c1 F.f, for the components m = 1, 0, -1"},
-  {mixtures, "--zeeman-linear", "P", Form::one, "zeeman_linear", "zeeman_linear", "The energy -P m"},
-  {mixtures, "--zeeman-quadratic", "Q", Form::one, "zeeman_quadratic", "zeeman_quadratic", "The energy Q m^2"},
+  {mixtures, "--zeeman-linear", "P", Form::one, "zeeman_linear", "zeeman_linear", "The energy -P m", dimension::energy},
+  {mixtures, "--zeeman-quadratic", "Q", Form::one, "zeeman_quadratic", "zeeman_quadratic", "The energy Q m^2", dimension::energy},
   {dipoles, "--gdd", "GDD", Form::one, "gdd", "dipolar_length", "The dipolar coupling, for norm 1"},
   {dipoles, "--dipolar-length", "A|auto", Form::one, "dipolar_length", "gdd", "With --atoms, gives gdd; auto is the species' own"},
   {dipoles, "--dipole-axis", "X,Y,Z", Form::vector, "dipole_", "dipole_", "Along which the dipoles point (default: z)"},
@@ -52,11 +53,11 @@ constexpr std::array<Entry, 19> entries{{
   {open, "--three-body", "L3|auto", Form::each, "three_body", "loss", "With --atoms, the loss dn/dt = -L3 n^3"},
   {open, "--loss", "K", Form::each, "loss", "three_body", "The same for norm 1"},
   {open, "--absorb", "WX,WY,WZ", Form::widths, "absorption", "absorption", "Absorbing layers of this width at the edges"},
-  {open, "--absorption", "W", Form::one, "absorption", "absorption", "Any absorbing potential -i W"},
+  {open, "--absorption", "W", Form::one, "absorption", "absorption", "Any absorbing potential -i W", dimension::energy},
   {open, "--damping", "GAMMA", Form::one, "damping", "damping", "Adds -GAMMA (H - mu) psi to dpsi/dt"},
-  {open, "--chemical-potential", "MU", Form::one, "chemical_potential", "chemical_potential", "That mu (default: what keeps the norm)"},
-  {open, "--temperature", "T", Form::one, "temperature", "temperature", "Adds the noise of the stochastic equation"},
-  {open, "--cutoff", "ENERGY", Form::one, "cutoff", "cutoff", "Keep only the plane waves up to this energy"}}};
+  {open, "--chemical-potential", "MU", Form::one, "chemical_potential", "chemical_potential", "That mu (default: what keeps the norm)", dimension::energy},
+  {open, "--temperature", "T", Form::one, "temperature", "temperature", "Adds the noise of the stochastic equation", dimension::energy},
+  {open, "--cutoff", "ENERGY", Form::one, "cutoff", "cutoff", "Keep only the plane waves up to this energy", dimension::energy}}};
 // clang-format on
 
 // Makes the terms of one value of an option.
@@ -88,6 +89,7 @@ class TermMaker {
   // The value becomes a parameter, so that --param and --scan reach it.
   void push(const std::string& target, const std::string& name, const std::string& text,
             std::vector<int> components = {}) {
+    expr::refuse_unit_slips(text, entry_.in_hertz, scope_with(grid_, parameters_));
     Term term{.target = target, .label = cat(name, " = ", text), .formula = name, .parameters = parameters_};
     term.parameters.push_back(cat(name, "=(", text, ")"));
     term.components = std::move(components);

@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "core/archive.hpp"
+#include "frontend/gpe/observable_series.hpp"
 #include "gpe/evolution.hpp"
 #include "io/output_file.hpp"
 
@@ -19,7 +20,9 @@ class Recorder {
   // `time` is t, or tau in imaginary time.
   virtual void add(const gpe::Snapshot& snapshot, double time) = 0;
   virtual void exchange(Archive& archive) = 0;
-  virtual void write(Index member, const io::Group& root) = 0;
+  virtual void write(Index /*member*/, const io::Group& /*root*/) {}
+  // What it adds to /observables.
+  virtual std::vector<Series> series(Index /*member*/) const { return {}; }
 };
 
 }  // namespace coldfield::frontend

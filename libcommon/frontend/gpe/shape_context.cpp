@@ -4,6 +4,13 @@
 #include "io/grid_file.hpp"
 
 namespace coldfield::frontend {
+namespace {
+
+Dimension dimension_of(const std::string& target) {
+  return target == "V" ? dimension::energy : dimension::momentum;
+}
+
+}  // namespace
 
 ShapeContext::ShapeContext(cli::Tool& tool, const std::string& grid_path,
                            const std::vector<std::string>& parameters, const std::string& center)
@@ -26,14 +33,19 @@ Term ShapeContext::term(const std::string& target, const std::string& option, co
 
 Term ShapeContext::formula_term(const std::string& target, const std::string& option,
                                 const std::string& text) const {
-  const Dimension dimension = target == "V" ? dimension::energy : dimension::momentum;
   return term(target, option, text,
-              in_context(option, [&] { return expr::checked_formula(text, dimension, scope); }));
+              in_context(option, [&] { return expr::checked_formula(text, dimension_of(target), scope); }));
+}
+
+Term ShapeContext::factor_term(const std::string& target, const std::string& option,
+                               const std::string& text) const {
+  return term(target, option, text,
+              in_context(option, [&] { return expr::in_file_units(text, dimension_of(target), scope); }));
 }
 
 Term ShapeContext::array_term(const std::string& target, const std::string& source,
                               std::shared_ptr<const expr::Array> array, const std::string& scale) const {
-  Term scaled = formula_term(target, "--scale", scale);
+  Term scaled = factor_term(target, "--scale", scale);
   scaled.label = scale == "1" ? source : cat(source, " times ", scale);
   scaled.array = std::move(array);
   return scaled;

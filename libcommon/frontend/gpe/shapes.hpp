@@ -24,8 +24,11 @@ struct ShapeContext {
   void require_dims(const std::string& option, int least) const;
   Term term(const std::string& target, const std::string& option, const std::string& text,
             const std::string& formula) const;
-  // A user's formula, or an imported array times the formula `scale`.
+  // A user's formula.
   Term formula_term(const std::string& target, const std::string& option, const std::string& text) const;
+  // The same for a factor of something that has the unit already, so that a bare number may have any size.
+  Term factor_term(const std::string& target, const std::string& option, const std::string& text) const;
+  // An imported array times such a factor.
   Term array_term(const std::string& target, const std::string& source,
                   std::shared_ptr<const expr::Array> array, const std::string& scale) const;
 };

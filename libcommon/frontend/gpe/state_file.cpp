@@ -5,7 +5,6 @@
 #include <numeric>
 
 #include "core/error.hpp"
-#include "frontend/gpe/observable_series.hpp"
 #include "frontend/gpe/term_file.hpp"
 #include "gpe/initial_state.hpp"
 #include "io/grid_file.hpp"
@@ -22,12 +21,12 @@ io::Dataset create_psi(const io::Group& root, const Grid& grid, int components) 
 
 std::string path_of(const Series& series) { return "observables/" + series.name; }
 
+}  // namespace
+
 void write_series(const io::Group& root, const Series& series) {
   const io::Dataset dataset = root.write(path_of(series), series.values, series.units);
   if (series.name != "t") dataset.attach_scale(0, root.dataset("observables/t"));
 }
-
-}  // namespace
 
 Index continued_seed(const io::Group& root, const Terms& terms, Index otherwise) {
   if (!has_target(terms, "temperature") || !root.has_attribute("param_seed")) return otherwise;
@@ -108,11 +107,9 @@ void write_state(io::OutputFile& file, const Grid& grid, const Terms& terms, std
 }
 
 io::Form to_state_form(io::OutputFile& file, const Grid& grid, const Terms& terms, Index records) {
-  const int components = count_components(terms);
-  create_psi(file.root(), grid, components);
-  const std::vector<gpe::ComponentObservables> own(components > 1 ? components * records : 0);
+  create_psi(file.root(), grid, count_components(terms));
   std::vector<std::string> blanks;
-  for (const Series& series : observable_series(grid, terms, std::vector<Observables>(records), own)) {
+  for (const Series& series : blank_series(grid, terms, records)) {
     write_series(file.root(), series);
     blanks.push_back(path_of(series));
   }

@@ -4,8 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "frontend/gpe/term.hpp"
-#include "gpe/observables.hpp"
+#include "frontend/gpe/observable_series.hpp"
 #include "io/grid_file.hpp"
 #include "io/output_file.hpp"
 
@@ -43,6 +42,8 @@ Dimension psi_dimension(int dims);
 void write_state(io::OutputFile& file, const Grid& grid, const Terms& terms, std::span<Complex> psi,
                  const std::vector<gpe::Observables>& records,
                  std::span<const gpe::ComponentObservables> component_records = {});
+// One more of /observables, after write_state.
+void write_series(const io::Group& root, const Series& series);
 // Ends a file that has its grid as a form for states with such terms and so many records.
 io::Form to_state_form(io::OutputFile& file, const Grid& grid, const Terms& terms, Index records);
 void mark_kept_norm(const io::Group& root);

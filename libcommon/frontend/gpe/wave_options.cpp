@@ -31,7 +31,7 @@ Buffer<Complex> WaveOptions::sample(const ShapeContext& context, const gpe::Hami
   const Grid& grid = context.grid;
   expr::Value value{1.0};
   const auto multiply = [&](const std::string& option, const std::string& text) {
-    value = value * in_context(option, [&] { return expr::parse(text, context.scope); });
+    value = value * in_context(option, [&] { return expr::parse_typed(text, context.scope); });
   };
   if (!gaussian_.empty()) multiply("--gaussian", gaussian_cloud(context, gaussian_, winding_));
   if (!torus_.empty()) multiply("--torus", torus_cloud(context, torus_));

@@ -135,7 +135,7 @@ Term LightOptions::term(const ShapeContext& context) const {
       values[k * upper.size() + i] = per_watt * std::lerp(planes[below].values[i], upper.values[i], share);
     }
   }
-  Term term = context.formula_term("V", "--light-power", power_);
+  Term term = context.factor_term("V", "--light-power", power_);
   term.label =
       cat("light ", source_, " of ", power_, " (polarisability ", rounded(polarizability, 4), " a.u.)");
   term.array = std::make_shared<expr::Array>(expr::Array{grid.points, std::move(values)});
