@@ -39,8 +39,6 @@ columns:
   swing: {data: "run:/observables/center_x", take: amplitude}
   dt: run:/@param_dt
   kohn: {formula: 2*pi*f}
-figures:
-  dipole: {plot: sweep, x: f, y: omega, curve: kohn}
 """
 
 

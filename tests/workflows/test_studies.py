@@ -17,6 +17,7 @@ from studies import carry_out, enter, load, run_study, table
 
 from coldfield.plot import sweeps
 from coldfield.study.model import StudyError
+from coldfield.study.outdated import clear_view
 from coldfield.study.records import pending_runs
 from coldfield.study.table import Gatherer, write_table
 
@@ -225,12 +226,13 @@ figures: {axis: {plot: series, data: "grid:/x"}}
     names = ["grid.h5", "after.h5", "figures/axis.png", "study.csv", "study.h5", "report.html"]
     run_study(config, report=True)
     earlier = [(results / name).read_bytes() for name in names]
-    for length in ("-1", "-2"):
-        done = run_study(config.replace("length: 1", f"length: {length}"), status=1)
-        assert "earlier results are kept in results/study/outdated" in done.stderr
-        assert [name for name in names if (results / name).exists()] == ["study.csv", "study.h5"]
-        assert table()[0]["status"] == "failed"
-        assert [(results / "outdated" / name).read_bytes() for name in names] == earlier
+    broken = config.replace("length: 1", "length: -1")
+    assert "earlier results are kept in results/study/outdated" in run_study(broken, status=1).stderr
+    assert [name for name in names if (results / name).exists()] == ["study.csv", "study.h5"]
+    assert table()[0]["status"] == "failed"
+    # A further attempt must not put the table of the failure in the good one's place.
+    clear_view(carry_out(broken))
+    assert [(results / "outdated" / name).read_bytes() for name in names] == earlier
     run_study(config, report=True)
     assert all((results / name).exists() for name in names)
     assert not (results / "outdated").exists()

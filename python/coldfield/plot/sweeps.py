@@ -1,5 +1,6 @@
 """Draws results against swept parameters. Its arguments are the table, the figure as JSON, and the output."""
 
+import gc
 import json
 import math
 import sys
@@ -276,6 +277,7 @@ def draw(table: str, spec: dict[str, Any], output: str) -> Figure:
 
 
 if __name__ == "__main__":
+    gc.freeze()  # spares the exit a walk through all of Matplotlib
     try:
         draw(sys.argv[1], json.loads(sys.argv[2]), sys.argv[3])
     except (StudyError, OSError) as error:

@@ -1,7 +1,9 @@
 """coldfield-study: runs a study through Snakemake, and writes its report."""
 
 import argparse
+import gc
 import sys
+import threading
 from pathlib import Path
 
 from coldfield.study.config import check_file
@@ -22,8 +24,12 @@ Example:
 
 def snakemake(*words: str) -> int:
     """In this process, so that a signal reaches it, and the report need not load it again."""
+    # Its imports make many objects and no garbage, and collections would walk them again and again.
+    gc.disable()
     from snakemake.cli import main  # --help should not wait for it
 
+    gc.freeze()
+    gc.enable()
     try:
         main(list(words))
     except SystemExit as stop:
@@ -31,6 +37,11 @@ def snakemake(*words: str) -> int:
             print(stop.code, file=sys.stderr)
             return 1
         return stop.code or 0
+    finally:
+        # Python would wait for the scheduler's last alarm, which takes a second and wakes nobody.
+        for thread in threading.enumerate():
+            if isinstance(thread, threading.Timer):
+                thread.cancel()
     return 0
 
 
