@@ -11,7 +11,7 @@ from condensate import prepare, read
 from conftest import BIN
 
 pytest.importorskip("matplotlib")
-from PIL import Image
+from PIL import Image, ImageSequence
 
 from coldfield.plot import command
 from coldfield.plot.borders import Border
@@ -121,6 +121,17 @@ def test_columns_and_slices_of_a_mixtures_frames(along):
     np.testing.assert_allclose(rows[2].images[0].get_array(), psi[0, 1].take(2, place).imag * 1e-9)
 
 
+def test_the_three_sides_of_a_volume_read_in_blocks(monkeypatch):
+    monkeypatch.setattr("coldfield.plot.fields.BLOCK_SIZE", 15)
+    psi = cloud()
+    with h5py.File("f.h5", "a") as file:
+        file.attrs["grid_points"] = psi.shape[::-1]
+    sides = panels("f.h5:/psi")
+    for place in range(3):
+        np.testing.assert_allclose(sides[place].images[0].get_array(), 2e-18 * (np.abs(psi) ** 2).sum(place))
+    np.testing.assert_allclose(panels("f.h5:/psi", plot="map", show="phase")[0].images[0].get_array(), 0.5)
+
+
 def test_wave_numbers_are_put_in_order_and_fading_frames_stay_visible():
     k = np.fft.fftfreq(5, 1 / 5)
     values = np.array([1, 0.01])[:, None, None] * (k + 10 * k[:, None] + 30)
@@ -194,6 +205,19 @@ def test_a_study_shows_the_results_that_vary():
     [axes] = panels("f.h5")
     assert (axes.get_xlabel(), axes.get_ylabel()) == ("g", "mu")
     np.testing.assert_array_equal(marks(axes)["ring"], [[1, 3], [2, 5]])
+
+
+def test_each_frame_of_a_film_shows_its_own_values():
+    clock, side = (np.arange(3), "1"), (np.arange(4), "1")
+    save("n", np.multiply.outer([1, 0.5, 1], np.eye(4)), {"t": clock, "y": side, "x": side})
+    assert command.main(["f.h5:/n", "--fps=5", "-o", "film.gif"]) == 0
+    with Image.open("film.gif") as film:
+        assert (film.info["duration"], film.info["loop"]) == (200, 0)
+        first, second, third = (np.array(frame.convert("L"), int) for frame in ImageSequence.Iterator(film))
+    below_title = slice(len(first) // 8, None)
+    assert np.mean(first - second > 50) > 0.1
+    assert np.array_equal(first[below_title], third[below_title])
+    assert not np.array_equal(first, third)
 
 
 def test_the_command_draws_a_picture_and_a_film(tmp_path):

@@ -28,6 +28,8 @@ STYLE: dict[Any, Any] = {
     # Labels are plain text, whatever a matplotlibrc says.
     "axes.formatter.use_mathtext": False,
     "text.usetex": False,
+    # Hinting changes the length of a text by up to a tenth, and the layout is the same at any resolution.
+    "text.hinting": "no_hinting",
 }
 EXAMPLES = """examples:
   coldfield-plot run.h5                                  an overview, in run.png

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from contextlib import ExitStack
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +20,7 @@ TIME = ("t", "tau", "time")
 IMAGINARY = re.compile(r"^[iy]$|^im|_im$|imag", re.IGNORECASE)
 # The phase is drawn where the density passes this share of its peak. Below, it is rounding noise.
 PHASE_FLOOR = 1e-4
+BLOCK_SIZE = 2**18
 
 
 def text_of(value: Any) -> str:
@@ -67,6 +68,16 @@ def open_source(source: str, files: ExitStack) -> h5py.Dataset | h5py.Group:
         found = ", ".join(dataset.name for dataset in datasets_in(file))
         raise PlotError(f"'{path}' has no dataset /{name} of numbers; it has {found}")
     return node
+
+
+def sums_along_each_axis(planes: Iterator[Array]) -> list[Array]:
+    total: Any = 0
+    down, across = [], []
+    for plane in planes:
+        total += plane
+        down.append(plane.sum(0))
+        across.append(plane.sum(1))
+    return [total, np.array(down), np.array(across)]
 
 
 @dataclass(frozen=True)
@@ -117,6 +128,8 @@ class Field:
     held: tuple[int | None, ...]
     show: str
     summed: int | None = None
+    # Shared with the fields made from this one, as the three sides of a volume come from one reading.
+    last_sums: dict[Any, list[Array]] = field(default_factory=dict, compare=False, repr=False)
 
     @staticmethod
     def of(dataset: h5py.Dataset, show: str | None = None) -> "Field":
@@ -125,8 +138,8 @@ class Field:
         axes = tuple(Axis.of(dataset, place) for place in range(dataset.ndim))
         # Other programs pad arrays with axes of one entry.
         held = tuple(0 if len(axis.values) == 1 and not axis.name else None for axis in axes)
-        field = Field(dataset, axes, held if None in held else (None,) * len(axes), "value")
-        return field.showing(show or ("density" if field.is_complex else "value"))
+        whole = Field(dataset, axes, held if None in held else (None,) * len(axes), "value")
+        return whole.showing(show or ("density" if whole.is_complex else "value"))
 
     @property
     def is_complex(self) -> bool:
@@ -211,8 +224,12 @@ class Field:
         pairs = zip(self.all_axes, self.held, strict=True)
         return [axis.note(at) for axis, at in pairs if at is not None and (axis.name or len(axis.values) > 1)]
 
-    def raw(self) -> Array:
-        values = self.dataset[tuple(slice(None) if entry is None else entry for entry in self.held)]
+    def raw(self, rows: Any = ...) -> Array:
+        """`rows` is a slice of the first axis."""
+        index = [slice(None) if entry is None else entry for entry in self.held]
+        if rows is not ...:
+            index[self.places[0]] = rows
+        values = self.dataset[tuple(index)]
         if members := complex_members(self.dataset):
             return np.asarray(values[members[0]] + 1j * values[members[1]])
         return np.asarray(values, complex if self.is_complex else float)
@@ -223,13 +240,26 @@ class Field:
             return np.stack([self.in_last_box(entry) for entry in range(len(self.axes[0].values))])
         if self.summed is not None:
             return self._column(self.summed)
-        values = self.raw()
         if self.show in ("value", "imaginary"):
-            return np.real(values) if self.show == "value" else np.imag(values)
-        density = np.real(values) ** 2 + np.imag(values) ** 2
+            return np.real(self.raw()) if self.show == "value" else np.imag(self.raw())
+        density = np.empty([len(axis.values) for axis in self.axes])
+        phase = np.empty(density.shape if self.show == "phase" else 0)
+        for rows in self._blocks(density):
+            values = self.raw(rows)
+            density[rows] = np.real(values) ** 2 + np.imag(values) ** 2
+            if self.show == "phase":
+                phase[rows] = np.angle(values)
         if self.show == "phase":
-            return np.where(density >= PHASE_FLOOR * np.nanmax(density), np.angle(values), np.nan)
-        return np.asarray(density if self.show == "density" else np.sqrt(density))
+            phase[density < PHASE_FLOOR * np.nanmax(density)] = np.nan
+            return phase
+        return density if self.show == "density" else np.sqrt(density, out=density)
+
+    def _blocks(self, whole: Array) -> list[Any]:
+        """Rows to read at a time. Compressed data are read at once, or each block would unpack them again."""
+        if whole.size <= BLOCK_SIZE or self.dataset.compression:
+            return [...]
+        step = max(BLOCK_SIZE * len(whole) // whole.size, 1)
+        return [slice(first, first + step) for first in range(0, len(whole), step)]
 
     def _column(self, place: int) -> Array:
         """A plane at a time, so that a volume need not fit in memory."""
@@ -237,8 +267,13 @@ class Field:
         number = whole.places.index(place)
         step = np.ptp(axis.values) * axis.unit.size / max(len(axis.values) - 1, 1)
         planes = (whole.at(0, entry).values() for entry in range(len(whole.axes[0].values)))
-        total = sum(planes) if number == 0 else [plane.sum(number - 1) for plane in planes]
-        return np.asarray(step * np.asarray(total))
+        if len(whole.axes) != 3:
+            total = sum(planes) if number == 0 else [plane.sum(number - 1) for plane in planes]
+            return np.asarray(step * np.asarray(total))
+        if (key := (self.dataset.name, self.held, self.show)) not in self.last_sums:
+            self.last_sums.clear()
+            self.last_sums[key] = sums_along_each_axis(planes)
+        return np.asarray(step * self.last_sums[key][number])
 
     def units(self) -> str:
         if self.show == "phase":

@@ -18,7 +18,7 @@ HUGE = 1e35
 
 def smoothed(picture: Image.Image, sizes: list[int], ends: list[tuple[float, float]]) -> Array:
     (left, right), (bottom, top) = ends
-    return np.asarray(
+    return np.array(
         picture.resize((sizes[0], sizes[1]), Image.Resampling.BILINEAR, (left, bottom, right, top))
     )
 
@@ -26,27 +26,35 @@ def smoothed(picture: Image.Image, sizes: list[int], ends: list[tuple[float, flo
 class MapImage(AxesImage):
     """For linear axes, with its first row at the bottom. Gaps in the data take the colour of the axes."""
 
+    values: Array
+
+    def set_array(self, values: Any) -> None:
+        """Without the copy and the mask that Matplotlib would make."""
+        self.values = values
+
+    def get_array(self) -> Any:
+        return self.values
+
     def coloured(self, shares: Array) -> Array:
-        """One word of RGBA for each share of the colour scale."""
+        """One word of RGBA for each share of the colour scale. The shares are overwritten."""
         count = self.cmap.N
         gap = np.multiply(to_rgba(self.axes.get_facecolor()), 255).round().astype(np.uint8)
         table = np.vstack([self.cmap(np.arange(count), bytes=True), gap]).view(np.uint32).ravel()
-        entries = np.clip(shares * count, 0, count - 1)
-        return np.asarray(table.take(np.fmin(entries, count, out=entries).astype(np.uint16)))
+        shares *= count
+        np.clip(shares, 0, count - 1, out=shares)
+        return np.asarray(table[np.fmin(shares, count, out=shares).astype(np.uint16)])
 
     def pixels(self, sizes: list[int], ends: list[tuple[float, float]]) -> Array:
         """The cells between those ends in x and y, averaged or interpolated to those sizes."""
-        data: Any = self.get_array()
         low: Any = self.norm.vmin
         high: Any = self.norm.vmax
         log = isinstance(self.norm, LogNorm)
         zero, unit = (0, np.sqrt(low) * np.sqrt(high)) if log else (low, high - low or 1)
-        values = np.empty(data.shape, np.float32)
+        values: Any = np.empty(self.values.shape, np.float32)
         with np.errstate(over="ignore"):
-            np.divide(data.data - zero if zero else data.data, unit, out=values)
+            np.divide(self.values - zero if zero else self.values, unit, out=values)
         np.clip(values, -HUGE, HUGE, out=values)
-        if np.ma.is_masked(data):
-            values[data.mask] = np.nan
+        values[np.isinf(self.values)] = np.nan
         # Phases must not be averaged across their jump, but their colours may be.
         if self.cmap.name == "twilight":
             picture = Image.frombuffer("RGBX", values.shape[::-1], self.coloured(values), "raw", "RGBX", 0, 1)
@@ -59,13 +67,13 @@ class MapImage(AxesImage):
     def make_image(self, renderer: Any, magnification: float = 1, unsampled: bool = False) -> Any:
         norm: Any = self.norm
         if isinstance(self.norm, LogNorm) and norm.vmax > HUGE * norm.vmin:  # beyond single precision
+            self.set_data(self.values)
             return super().make_image(renderer, magnification, unsampled)
-        data: Any = self.get_array()
         extent = self.get_window_extent(renderer).get_points().T * magnification
         view = self.axes.bbox.get_points().T * magnification
         corner, sizes, picks = [], [], []
         ends: list[tuple[float, float]] = []
-        for cells, (start, end), (least, most) in zip(data.shape[::-1], extent, view, strict=True):
+        for cells, (start, end), (least, most) in zip(self.values.shape[::-1], extent, view, strict=True):
             first, last = round(max(min(start, end), least)), round(min(max(start, end), most))
             if last <= first:
                 return None, 0, 0, None

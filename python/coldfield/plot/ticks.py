@@ -55,6 +55,8 @@ class Ticks:
             texts = {at: power_of_ten(major[number]) for at, number in majors.items()}
         else:
             values = {at: minor[n] for at, n in minors.items()} | {at: major[n] for at, n in majors.items()}
+            rounder = {at: v for at, v in values.items() if f"{v:.3e}"[:5] in ("1.000", "2.000", "5.000")}
+            values = rounder if len(rounder) > 2 else values
             texts = {at: f"{v:.10g}" if 1e-3 <= v < 1e5 else power_of_ten(v) for at, v in values.items()}
         texts = {at: text for at, text in sorted(texts.items()) if text}
         return Ticks(np.array([*majors]), np.array([*minors]), texts, formatter.get_offset())
