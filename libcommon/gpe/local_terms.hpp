@@ -46,9 +46,10 @@ struct LeeHuangYangTerm {
   template <class At, class Psi>
   COLDFIELD_HD static auto field(const At& at, const Psi& psi, int c) {
     typename At::Real density = 0;
-    if (!at.has_lhy()) return density;
-    for (int d = 0; d < at.list().components; ++d) density += at[at.list().lhy_weight(d)] * abs2(psi[d]);
-    return at[CoefficientList::lhy] * at[at.list().lhy_weight(c)] * density * sqrt(density);
+    for (int d = 0; at.has_lhy() && d < at.list().components; ++d)
+      density += at[at.list().lhy_weight(d)] * abs2(psi[d]);
+    return at.has_lhy() ? at[CoefficientList::lhy] * at[at.list().lhy_weight(c)] * density * sqrt(density)
+                        : 0;
   }
 };
 
@@ -173,21 +174,21 @@ COLDFIELD_HD auto local_action(const At& at, const Psi& psi, int c) {
 }
 
 // The pointwise factor. Each term's flow is exact, and they come in mirrored order round the phase, so the
-// splitting keeps its order.
-template <class At, class Psi>
+// splitting keeps its order. A part of no duration changes nothing; without `Skips` it costs no branch.
+template <bool Skips = true, class At, class Psi>
 COLDFIELD_HD void propagate_locally(const At& at, Psi& psi, const Factor& factor) {
   using Real = typename At::Real;
-  if (const auto lead = static_cast<Real>(factor.lead); lead != 0) {
+  if (const auto lead = static_cast<Real>(factor.lead); !Skips || lead != 0) {
     if (at.has_loss()) LossTerm::propagate(at, psi, lead);
     for (int link = 0; link < at.links(); ++link) RabiTerm::propagate(at, psi, link, lead);
     if (at.is_spinor()) SpinExchangeTerm::propagate(at, psi, lead);
   }
-  if (const auto turns = static_cast<Real>(factor.quarter_turns()); turns != 0) {
+  if (const auto turns = static_cast<Real>(factor.quarter_turns()); !Skips || turns != 0) {
     const Psi before = psi;  // a copy of values; or of a view, which is as good, as a phase keeps the density
     for (int c = 0; c < at.list().components; ++c)
       psi[c] = before[c] * quarter_turn_phase(turns * diagonal_field(at, before, c));
   }
-  if (const auto trail = static_cast<Real>(factor.trail); trail != 0) {
+  if (const auto trail = static_cast<Real>(factor.trail); !Skips || trail != 0) {
     if (at.is_spinor()) SpinExchangeTerm::propagate(at, psi, trail);
     for (int link = at.links() - 1; link >= 0; --link) RabiTerm::propagate(at, psi, link, trail);
     if (at.has_loss()) LossTerm::propagate(at, psi, trail);

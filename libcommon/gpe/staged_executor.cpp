@@ -1,24 +1,10 @@
 // Cuts passes where a stage needs the whole state: for the dipolar potential, and for pointwise terms that
 // the inner executor does not have.
-#include "device/for_each.hpp"
 #include "gpe/executor.hpp"
+#include "gpe/local_step.hpp"
 
 namespace coldfield::gpe {
 namespace {
-
-template <class Real>
-struct PropagateLocally {
-  ComplexOf<Real>* psi;
-  LocalFields fields;
-  Factor factor;
-
-  COLDFIELD_HD void operator()(Index i) const {
-    const Index member = i < fields.points ? 0 : i / fields.points;
-    const LocalSite<Real> at(fields, member, i - member * fields.points);
-    auto values = at.across(psi);
-    propagate_locally(at, values, factor);
-  }
-};
 
 class StagedExecutor : public Executor {
  public:
@@ -71,15 +57,8 @@ class StagedExecutor : public Executor {
       return;
     }
     flush();
-    wave_.precision() == Precision::float32 ? kick_whole_state<float>(factor)
-                                            : kick_whole_state<double>(factor);
-  }
-
-  template <class Real>
-  void kick_whole_state(const Factor& factor) {
-    for_each(operators_.device(), operators_.members() * operators_.box().size(),
-             PropagateLocally<Real>{static_cast<ComplexOf<Real>*>(wave_.data()),
-                                    operators_.local(origin_ + factor.time), factor});
+    propagate_whole_state(wave_, operators_.members(), operators_.local(origin_ + factor.time), factor,
+                          operators_.device());
   }
 
   std::unique_ptr<Executor> inner_;
