@@ -191,6 +191,7 @@ def main():
     if options.threads < 1 or not 0 <= (options.lanes - 1) * options.threads < len(CORES):
         parser.error(f"--lanes times --threads must lie within 1 to the {len(CORES)} cores")
     os.environ["COLDFIELD_BIN"] = str(BIN)
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # as for users, Python compiles its libraries once
     passed = True
     for name in [options.section] if options.section else sections:
         with tempfile.TemporaryDirectory(dir=options.scratch) as work:

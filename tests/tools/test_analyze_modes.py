@@ -165,17 +165,14 @@ def ellipsoid(x, y, z):
     return (x**2 + 1.69 * y**2 + 0.64 * z**2) / 2
 
 
-def test_a_3d_cloud(on_device):
+def relax_3d_cloud(tools, options):
     relax(
-        on_device,
-        "7,5,9",
-        "6,5,7",
-        "--gaussian 1",
-        "--harmonic 1,1.3,0.8",
-        "--rotation 0.2",
-        g=20,
-        options=ROUGH,
+        tools, "7,5,9", "6,5,7", "--gaussian 1", "--harmonic 1,1.3,0.8", "--rotation 0.2", 20, options=options
     )
+
+
+def test_a_3d_cloud(on_device):
+    relax_3d_cloud(on_device, ROUGH)
     modes = analyze(on_device, ROUGH)
     dense = Dense(on_device, ellipsoid, 20, rotation=0.2)
     dense.check(modes)
@@ -261,16 +258,7 @@ def test_the_roton_of_a_dipolar_layer_comes_first(on_device):
 
 def test_a_rotating_dipolar_cloud_with_fluctuations(on_device):
     terms = f"--gdd 18 --lhy 9 --dipolar-periodic x,y,z --dipole-axis 1,0,1 {ROUGH}"
-    relax(
-        on_device,
-        "7,5,9",
-        "6,5,7",
-        "--gaussian 1",
-        "--harmonic 1,1.3,0.8",
-        "--rotation 0.2",
-        g=20,
-        options=terms,
-    )
+    relax_3d_cloud(on_device, terms)
     modes = analyze(on_device, ROUGH)
 
     def kernel(kx, ky, kz):
