@@ -43,21 +43,22 @@ int main(int argc, char** argv) {
     const auto points = static_cast<double>(grid.size());
     const Device device = tool.device(5e-9 * points);
     const int results = grid.dims == 3 ? 5 : grid.dims + 1;
-    require_memory(device, 8 * points * (grid.dims + results), "the field");
+    require_memory(device, 8 * points * (grid.dims + results - 1), "the field");
     io::OutputFile file(tool.output_path(), "curl");
     file.require_space(8 * points * results);
 
-    std::vector<Buffer<double>> potential = frontend::sample_vector_potential(source, grid, when, device);
     // A is a momentum, so B is a charge times a magnetic field.
     constexpr Dimension unit = dimension::mass * dimension::frequency;
     settings.scale = grid.units.scale(unit);
     settings.cylindrical = components == "cylindrical";
-    stencil::CurlField field = stencil::curl_field(grid, potential, settings);
-    potential.clear();
+    stencil::CurlField field =
+        stencil::curl_field(grid, frontend::sample_vector_potential(source, grid, when, device), settings);
 
     io::write_grid(file.root(), grid);
-    const auto write = [&](const std::string& name, Buffer<double>& values) {
-      io::write_field(file.root(), name, grid, values.move_to(Device::cpu).data(), unit);
+    Buffer<double> copy(Device::cpu, device == Device::gpu ? grid.size() : 0);
+    const auto write = [&](const std::string& name, const Buffer<double>& values) {
+      if (!copy.empty()) values.download(copy.data());
+      io::write_field(file.root(), name, grid, (copy.empty() ? values : copy).data(), unit);
       file.start_sync();
     };
     if (grid.dims == 3) {

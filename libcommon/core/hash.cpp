@@ -25,6 +25,14 @@ std::string hex(XXH128_hash_t digest) {
 
 std::string hash_bytes(const void* data, std::size_t size) { return hex(XXH3_128bits(data, size)); }
 
+std::string hash_pieces(const std::function<std::span<const std::byte>()>& next) {
+  XXH3_state_t state{};
+  XXH3_128bits_reset(&state);
+  for (auto piece = next(); !piece.empty(); piece = next())
+    XXH3_128bits_update(&state, piece.data(), piece.size());
+  return hex(XXH3_128bits_digest(&state));
+}
+
 std::string hash_file(const std::string& path, int threads) {
   constexpr std::size_t block_bytes = std::size_t{1} << 18;
   XXH3_state_t state{};

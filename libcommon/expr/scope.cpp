@@ -1,5 +1,6 @@
 #include "expr/scope.hpp"
 
+#include <cmath>
 #include <numbers>
 
 #include "core/error.hpp"
@@ -71,6 +72,7 @@ Scope::Scope(int dims, const Units& units) : dims_(dims), units_(units) {
   names_["hbar"] = quantity(units.is_si() ? si::hbar : 1, dimension::action);
   if (units.is_si()) {
     names_["h"] = quantity(si::h, dimension::action);
+    names_["h"].pi_power = names_["hbar"].pi_power = NAN;
     names_["kB"] = quantity(si::boltzmann, dimension::energy * dimension::temperature.power(-1));
     names_["a0"] = quantity(si::bohr_radius, dimension::length);
   }

@@ -13,8 +13,11 @@ constexpr double most_bare_metres = 0.01;
 constexpr double least_change = 0.02;
 constexpr double most_bare_joules = 1e-15;  // 7e7 K
 
-double on_diagonal(Expression expression, double place, double time) {
-  for (const Op axis : {Op::x, Op::y, Op::z}) expression = expression.substitute(axis, place);
+// The ray from the origin lies along no likely lattice's rows.
+double on_ray(Expression expression, double place, double time) {
+  constexpr Triple<double> direction{1, 0.6180339887, 0.2360679775};
+  for (int axis = 0; axis < 3; ++axis)
+    expression = expression.substitute(coordinate(axis), place * direction[axis]);
   return expression.at(time);
 }
 
@@ -22,8 +25,11 @@ double on_diagonal(Expression expression, double place, double time) {
 
 void refuse_bare_length(const Value& a, const Value& b) {
   for (const auto& [length, number] : {std::pair{a, b}, {b, a}}) {
-    if (length.dimension == dimension::length && number.dimension == dimension::none &&
-        number.re.is_constant() && std::abs(number.re.value()) >= most_bare_metres)
+    if (length.dimension != dimension::length || number.dimension != dimension::none ||
+        !number.re.is_constant() || std::abs(number.re.value()) < most_bare_metres)
+      continue;
+    // x/5e-6 only looks like a length.
+    if (const double size = std::abs(on_ray(length.re, 1e-6, 1)); size > 0 && size < 1e-3)
       fail("beside a length, ", number.re.value(), " would be in metres; give its unit, as in ",
            number.re.value(), "um");
   }
@@ -37,7 +43,7 @@ void refuse_flat_argument(const std::string& function, const Value& argument) {
   for (const Expression& part : {argument.re, argument.im}) {
     for (const double time : {0.0, 1.0}) {
       for (const double place : {-1e-3, 1e-5, 1e-3})
-        change += std::abs(on_diagonal(part, place, time) - on_diagonal(part, 0, time)) / 4;
+        change += std::abs(on_ray(part, place, time) - on_ray(part, 0, time)) / 4;
     }
   }
   if (change > 0 && change < least_change)
@@ -55,7 +61,7 @@ void refuse_wrong_size(const std::string& text, const Value& value, const Dimens
       needs_h_or_kb(*value.dimension))
     return;
   for (const double time : {0.0, 1e-3}) {
-    if (const double joules = std::abs(on_diagonal(value.re, 1e-6, time)); joules > most_bare_joules)
+    if (const double joules = std::abs(on_ray(value.re, 1e-6, time)); joules > most_bare_joules)
       fail("'", text, "' would be ", rounded(joules, 4),
            " J; give the energy a unit such as Hz or nK, and each length its own");
   }

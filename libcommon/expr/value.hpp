@@ -15,7 +15,7 @@ struct Value {
   Expression im;
   // Empty once unlike dimensions were added, as when a bare number stands for joules.
   std::optional<Dimension> dimension = dimension::none;
-  double pi_power = 0;  // of the name pi among its factors
+  double pi_power = 0;  // of the name pi among its factors; NaN with hbar or h, whose formulas have their own
 
   bool is_real() const { return im.equals(0); }
   // Fails, naming `use`, if it is complex.

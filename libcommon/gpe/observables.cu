@@ -177,7 +177,6 @@ Observables Observer::collect(const std::vector<double>& totals, Index member) {
   Observables result{.norm = all[density] * box.cell_volume(),
                      .effective_potential = all[potential] / all[density]};
   TermEnergies terms;
-  double spread = 0;
   for (int c = 0; c < components; ++c) {
     const Index part = member * components + c;
     const double* sums = &totals[part * position_size];
@@ -214,7 +213,8 @@ Observables Observer::collect(const std::vector<double>& totals, Index member) {
     result.potential += share * own.potential;
     result.lz += share * own.lz;
     result.lz_mechanical += share * own_moment;
-    spread += share * deviation(sums[potential] / own_weight, sums[potential_squared] / own_weight);
+    result.potential_spread +=
+        share * deviation(sums[potential] / own_weight, sums[potential_squared] / own_weight);
     if (components > 1) components_.push_back(own);
   }
   for (int axis = 0; axis < box.dims; ++axis) {
@@ -228,7 +228,8 @@ Observables Observer::collect(const std::vector<double>& totals, Index member) {
   result.rabi = terms[TermEnergies::rabi];
   result.spin = terms[TermEnergies::spin];
   result.rotation = 0 - omega * result.lz_mechanical;
-  result.energy_scale = std::fmax(result.kinetic + terms.magnitude() + spread, box.least_kinetic_energy());
+  result.energy_scale =
+      std::fmax(result.kinetic + terms.magnitude() + result.potential_spread, box.least_kinetic_energy());
   return result;
 }
 

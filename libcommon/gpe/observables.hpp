@@ -55,6 +55,7 @@ struct Observables {
   // A constant added to V does not change it.
   double energy_scale = 0;
   double effective_potential = 0;  // <V - A_Omega^2/2>
+  double potential_spread = 0;     // its standard deviation
 
   double all_interactions() const { return interaction + lhy + dipolar + spin; }
   double energy() const { return kinetic + potential + rotation + rabi + all_interactions(); }

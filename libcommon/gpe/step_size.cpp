@@ -224,10 +224,13 @@ Index records_for_oscillations(const Operators& operators, const std::vector<Obs
   for (const Index member : extreme_members(hamiltonian))
     fastest = std::fmax(fastest, mixing_rate(hamiltonian.member(member), box, start[member], duration));
   // By the virial theorem a cloud at rest has m w^2 <x^2> = <p^2>/m + E_int, and it breathes at up to 2 w.
+  // In a trap that is too tight for it, the spread of V gives at least half that left side.
   const double mass = hamiltonian.least_mass();
   for (const Observables& state : start) {
     for (int axis = 0; axis < box.dims; ++axis) {
-      const double pressure = state.momentum_variance[axis] / mass + std::abs(state.all_interactions());
+      const double pressure =
+          std::max(state.momentum_variance[axis] / mass + std::abs(state.all_interactions()),
+                   2 * state.potential_spread);
       fastest =
           std::fmax(fastest, 2 * std::sqrt(pressure / mass) / std::max(state.width[axis], box.spacing(axis)));
     }

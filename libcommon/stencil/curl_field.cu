@@ -47,8 +47,7 @@ struct Finish {
 
 }  // namespace
 
-CurlField curl_field(const Box& box, const std::vector<Buffer<double>>& potential,
-                     const CurlSettings& settings) {
+CurlField curl_field(const Box& box, std::vector<Buffer<double>> potential, const CurlSettings& settings) {
   const Device device = potential.front().device();
   const Scheme scheme{.order = settings.order};
   Mesh mesh = Mesh::of(box);
@@ -57,7 +56,7 @@ CurlField curl_field(const Box& box, const std::vector<Buffer<double>>& potentia
   inputs.reserve(potential.size());
   for (const Buffer<double>& component : potential) inputs.push_back(component.data());
 
-  CurlField result{.magnitude = {device, box.size()}, .divergence = {device, box.size()}};
+  CurlField result{.divergence = {device, box.size()}};
   Operator(device, mesh, {Kind::divergence}, scheme).apply(inputs, {result.divergence.data()});
   Triple<double*> field{};
   if (box.dims > 1) {
@@ -67,6 +66,7 @@ CurlField curl_field(const Box& box, const std::vector<Buffer<double>>& potentia
     }
     Operator(device, mesh, {Kind::curl}, scheme).apply(inputs, outputs);
   }
+  result.magnitude = std::move(potential.front());  // fresh memory is slow
   const Finish finish{box, settings.cylindrical && box.dims == 3, field, result.magnitude.data(),
                       result.divergence.data()};
   const Extremes extremes = member_totals(device, box.shape(), finish).front();

@@ -25,7 +25,6 @@ struct CurlSettings {
 };
 
 // `potential` has one array for each axis. Edges are one-sided, as a vector potential is rarely periodic.
-CurlField curl_field(const Box& box, const std::vector<Buffer<double>>& potential,
-                     const CurlSettings& settings);
+CurlField curl_field(const Box& box, std::vector<Buffer<double>> potential, const CurlSettings& settings);
 
 }  // namespace coldfield::stencil

@@ -191,7 +191,7 @@ class Factor {
     for (const Vortex& vortex : edits.flipped)
       imprint({vortex.x, vortex.y, -vortex.charge}, edits.core.value_or(erase(vortex)));
     const auto unpinned = [&](double width, int dims) {
-      for (int axis = 0; axis < dims; ++axis)
+      for (int axis = 0; axis < dims && !edits.is_guess; ++axis)
         survey.require_unpinned("vortex", axis, most_vortex_spacing * width);
       return width;
     };
@@ -208,6 +208,7 @@ class Factor {
       solitons_.emplace_back(
           soliton, core([&] {
             const double width = survey.healing_length(survey.plane_peak(soliton.axis, soliton.position));
+            if (edits.is_guess) return width;
             survey.require_unpinned("soliton", soliton.axis,
                                     most_soliton_spacing * width / std::sqrt(1 - square(soliton.speed)));
             return width;

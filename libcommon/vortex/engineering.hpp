@@ -31,6 +31,9 @@ struct Edits {
   std::vector<Soliton> solitons;
   // The healing length of the new cores. With 0, only the phase changes. By default it is the local one.
   std::optional<double> core;
+  // A default core that the grid would pin is refused, unless the state is only a guess whose density will
+  // change.
+  bool is_guess = false;
 };
 
 // The norm changes. It returns false if the cloud fills a periodic plane, and the change has a net charge:

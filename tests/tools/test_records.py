@@ -23,6 +23,15 @@ def test_default_records_show_breathing_in_a_long_run(run):
     assert 2 * np.pi * np.argmax(spectrum) / 500 == approx(2, abs=0.01)
 
 
+def test_default_records_show_breathing_after_a_quench(run):
+    prepare(run, "128", "12", "--gaussian 1", "--harmonic 6")
+    run("evolve start.h5 --time 60 -o run.h5")
+    found = series(run, "run.h5")
+    assert np.diff(found["t"]).max() <= 2 * np.pi / 12 / 6
+    phase = 6 * found["t"]
+    assert found["width_x"] ** 2 == approx((np.cos(phase) ** 2 + np.sin(phase) ** 2 / 36) / 2, abs=1e-3)
+
+
 def test_an_emptied_component_has_no_place(on_device):
     prepare(on_device, "45", "12", "--gaussian 1 --center 0.5 --populations 1,0", "--harmonic 1")
     on_device("evolve start.h5 --rabi 2*pi --time 0.5 --observe place=x -o run.h5")

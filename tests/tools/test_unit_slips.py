@@ -42,6 +42,9 @@ def test_a_slip_is_refused(si, line, says):
         ("--param w=2*pi*50Hz --harmonic w/(2*pi)", "--harmonic 50Hz"),
         ("--expr 1e-30*exp(-2*(x-3e-6)^2/(5e-6)^2)", "--beam 1e-30J,5um,x=3um"),
         ("--expr 2*pi*hbar*100Hz*(r>5.1e-6)*cos(1e6*x*t)", "--box 10.2um,height=100Hz"),
+        ("--param k=2e6 --expr 100Hz*cos(k*x+pi/2)^2", "--expr 100Hz*sin(x/0.5um)^2"),
+        ("--expr h*100Hz*(x/5e-6-1)^2", "--expr 100Hz*(x/5um-1)^2"),
+        ("--lattice hbar*(2*pi/1um)^2/(4*pi*m),2um", "--lattice h^2/(2*m*1um^2),2um"),
         ("--expr 100Hz*sin(pi*x/2um)^2", "--lattice 100Hz,2um"),
     ],
 )
@@ -49,6 +52,13 @@ def test_bare_si_numbers_work(si, bare, with_units):
     si(f"gen-potential grid.h5 {bare} -o bare.h5")
     si(f"gen-potential grid.h5 {with_units} -o units.h5")
     assert distance(read(si, "bare.h5", "V"), read(si, "units.h5", "V")) < 1e-14
+
+
+def test_a_wave_along_a_diagonal_is_not_flat(run):
+    run("gen-grid --points 8,9 --length 20um --species Rb87 -o grid.h5")
+    run("gen-potential grid.h5 --expr 100Hz*cos(1e6*(x*cos(3*pi/4)+y*sin(3*pi/4))) -o bare.h5")
+    run("gen-potential grid.h5 --expr 100Hz*cos((y-x)/sqrt(2)/1um) -o units.h5")
+    assert distance(read(run, "bare.h5", "V"), read(run, "units.h5", "V")) < 1e-14
 
 
 def test_a_stored_term_is_not_judged(si):

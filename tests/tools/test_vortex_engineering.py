@@ -206,3 +206,4 @@ def test_a_core_that_the_grid_would_pin_is_refused(run, points, edit, cure):
     prepare(run, points, "40", "--uniform", g=40 ** (1 + points.count(",")))
     run.fails(f"init-wfc start.h5 {edit} -o out.h5", says=cure)
     run(f"init-wfc start.h5 {edit} --core 1 -o out.h5")
+    run(f"init-wfc grid.h5 --gaussian 2 --g 1000 {edit} -o guess.h5")

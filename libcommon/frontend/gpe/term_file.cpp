@@ -12,8 +12,23 @@ namespace coldfield::frontend {
 namespace {
 
 constexpr Index max_terms = 1000;
+constexpr Index piece_size = 3 << 19;
 
 std::string hash_of(const Buffer<double>& values) { return hash_bytes(values.data(), values.bytes()); }
+
+// In pieces, as fresh memory costs more than the reading.
+std::string stored_hash(const io::Dataset& samples) {
+  const Index rows = samples.extents().front();
+  const Index row_size = samples.size() / rows;
+  const Index most = std::clamp<Index>(piece_size / row_size, 1, rows);
+  Buffer<double> piece(Device::cpu, most * row_size);
+  Index done = 0;
+  return hash_pieces([&] {
+    const Index count = std::min(most, rows - done);
+    if (count > 0) samples.read_rows(std::exchange(done, done + count), count, piece.data());
+    return std::as_bytes(piece.span().first(count * row_size));
+  });
+}
 
 std::shared_ptr<const expr::Array> read_array(const io::Dataset& dataset, const Grid& grid) {
   return std::make_shared<expr::Array>(expr::Array{grid.points, io::read_field<double>(dataset, grid)});
@@ -25,7 +40,7 @@ void require_unedited(const io::Group& root, const Grid& grid) {
     const io::Dataset samples = root.dataset(name);
     const std::string key = "hash_" + name;
     if (root.has_attribute(key) && samples.extents() == grid.extents() && !samples.is_complex() &&
-        root.text(key) == hash_of(samples.read<double>())) {
+        root.text(key) == stored_hash(samples)) {
       continue;
     }
     fail(

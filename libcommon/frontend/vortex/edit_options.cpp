@@ -188,7 +188,7 @@ void EditOptions::apply(std::span<Complex> psi, const ShapeContext& context, dou
     fail("--core needs one of --imprint, --erase, --flip, --ring and --soliton");
   if (!ids_path_.empty() && erasures_.empty() && flips_.empty()) fail("--vortices needs --erase or --flip");
   if (!given()) return;
-  vortex::Edits edits;
+  vortex::Edits edits{.is_guess = tool_.given("--gaussian") || tool_.given("--torus")};
   if (!core_.empty()) edits.core = expr::parse_quantity("--core", core_, dimension::length, context.scope);
   if (edits.core.value_or(0) < 0) fail("--core must not be negative");
   for (const std::string& text : imprints_)
