@@ -60,7 +60,7 @@ std::function<void(const optimize::Fields&)> coarse_modes(Operators& operators, 
   const Device device = operators.device();
   const Hamiltonian& hamiltonian = operators.hamiltonian();
   Grid coarse = grid;
-  static_cast<Box&>(coarse) = halved(grid, least_points);
+  coarse.points = halved(grid, least_points).points;
   if (coarse.points == grid.points || grid.size() * settings.count < 2 * points_that_fill(device) ||
       may_hide_modes(hamiltonian, coarse) || !resolves_potential(operators, stationary.state, coarse))
     return {};

@@ -47,3 +47,13 @@ def test_copies_to_and_from_the_gpu(gpu):
     with h5py.File(gpu.folder / "f.h5", "w") as file:
         file["f"] = field
     np.testing.assert_array_equal(slope(gpu, 5)[0], field[:, 2:] - field[:, :-2])
+
+
+def test_an_edit_is_found_in_the_last_piece_of_the_samples(run):
+    run("gen-grid --points 1301,1250 --length 10 -o grid.h5")
+    run("gen-potential grid.h5 --harmonic 1 -o trap.h5")
+    line = "gen-potential grid.h5 --add trap.h5 --no-samples -o out.h5"
+    run(line)
+    with h5py.File(run.folder / "trap.h5", "r+") as file:
+        file["V"][-1, -1] = 0
+    run.fails(line, says="was edited")
