@@ -1,6 +1,5 @@
 """Stages that run the user's own script."""
 
-import os
 import re
 import sys
 from pathlib import Path
@@ -11,7 +10,7 @@ import yaml
 
 pytest.importorskip("snakemake")
 
-from studies import ECHO, WORKFLOWS, add_tool, carry_out, enter, load
+from studies import ECHO, WORKFLOWS, add_tool, carry_out, enter, load, run_study
 
 from coldfield.study import plan
 from coldfield.study.model import StudyError
@@ -27,15 +26,24 @@ def folder(tmp_path, monkeypatch):
 def test_the_script_of_the_manual(monkeypatch):
     manual = (WORKFLOWS.parent / "docs" / "workflows.md").read_text().partition("## Your own scripts")[2]
     stage, script = re.findall(r"```\w+\n(.*?)```", manual, re.DOTALL)[:2]
-    monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}:{os.environ['PATH']}")
+    # The user's shell has not activated the study's Python.
+    monkeypatch.setenv("COLDFIELD_PYTHON", sys.executable)
+    add_tool("python3", "#!/bin/sh\necho No module named h5py >&2; exit 1\n")
     add_tool("peak.py", script)
-    carry_out(f"""
+    run_study(f"""
 stages:
   grid: {{tool: gen-grid, options: {{points: 64, length: 16}}}}
   ground: {{tool: init-wfc, input: grid, options: {{gaussian: 1}}}}
 {stage}""")
     with h5py.File("results/study/peak.h5") as file:
         assert file["density"][()] == pytest.approx(1e4 / 3.141592653589793**0.5)
+
+
+def test_a_script_that_names_its_python_keeps_it():
+    add_tool("python3", ECHO)
+    add_tool("mine.py", f"#!{Path('python3').resolve()}\n")
+    carry_out("stages: {s: {tool: ./mine.py}}")
+    assert Path("results/study/s.h5").read_text().split()[0] == "./mine.py"
 
 
 def test_a_script_is_found_beside_the_config_and_reruns_when_it_changes():

@@ -1,12 +1,15 @@
 """Starts the runs of a batch: each by itself, or all from one process (libcommon/cli/run_server.hpp)."""
 
 import os
+import re
 import shutil
 import signal
 import subprocess
 import sys
 from contextlib import suppress
 from pathlib import Path
+
+ANY_PYTHON = re.compile(rb"#!\s*/usr/bin/env\s+python3?\s*")
 
 
 def output_of(*command: str) -> subprocess.CompletedProcess[str] | None:
@@ -22,6 +25,15 @@ def is_own_tool(tool: str) -> bool:
         start = file.read(1 << 20)
         return start.startswith(b"\x7fELF") and b"libcoldfield.so" in start
     return False
+
+
+def interpreter_for(tool: str) -> list[str]:
+    """The study's Python, for a script that takes any: the first on PATH may have no h5py."""
+    if "/" in tool:
+        with suppress(OSError), Path(tool).open("rb") as file:
+            if ANY_PYTHON.fullmatch(file.readline(100)):
+                return [sys.executable]
+    return []
 
 
 class Starter:
@@ -80,11 +92,12 @@ class Starter:
             return -signal.SIGKILL
 
     def call_alone(self, command: list[str], log: Path, echo: bool) -> int:
+        words = [*interpreter_for(command[0]), *command]
         with log.open("ab", buffering=0) as file:
             output = subprocess.PIPE if echo else file
             try:
                 child = subprocess.Popen(
-                    command, stdin=subprocess.DEVNULL, stdout=output, stderr=subprocess.STDOUT
+                    words, stdin=subprocess.DEVNULL, stdout=output, stderr=subprocess.STDOUT
                 )
             except OSError as error:
                 file.write(f"cannot start {command[0]}: {error.strerror}\n".encode())
