@@ -188,6 +188,22 @@ def test_a_mixture_and_the_errors_of_its_ensemble(run):
     assert (high - low) / 2 == pytest.approx(read(run, "mean.h5", "errors/norm_1")[-1])
 
 
+def test_the_users_own_series_get_panels(run):
+    prepare(run, "32", "12", "--gaussian 1 --populations 3,1")
+    evolve = "evolve start.h5 --time 0.1 --observe width_sq=x^2 --observe q_1=0"
+    run(f"{evolve} -o run.h5")
+    drawn = {axes.get_ylabel(): marks(axes) for axes in panels("run.h5")[2:]}
+    assert list(drawn)[-3:] == ["width", "q_1", "width_sq"]
+    assert list(drawn["width_sq"]) == ["width_sq", "width_sq_1", "width_sq_2"]
+    assert "width_sq" not in drawn["width"]
+    expected = read(run, "run.h5", "observables/width_sq_2")
+    np.testing.assert_array_equal(drawn["width_sq"]["width_sq_2"][:, 1], expected)
+
+    run(f"{evolve} {' '.join(f'--observe a{n}=x' for n in range(9))} -o many.h5")
+    *_, last, rest = panels("many.h5")
+    assert (last.get_ylabel(), rest.texts[0].get_text()) == ("a7", "Not shown:\na8\nq_1\nwidth_sq")
+
+
 def test_modes_are_drawn_with_their_frequencies(run):
     prepare(run, "32", "12", "--gaussian 1", "--harmonic 1")
     run("evolve start.h5 --ground-state -o ground.h5")

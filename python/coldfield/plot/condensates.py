@@ -22,14 +22,34 @@ SERIES = {
     "mu": r"mu(_\d+)?",
     "norm": r"norm(_\d+)?",
     "magnetisation": r"magnetisation",
-    "lz": r"lz\w*",
-    "width": r"width_\w+",
-    "center": r"center_\w+",
+    "lz": r"lz(_mechanical|_\d+)?",
+    "width": r"width_[xyz](_\d+)?",
+    "center": r"center_[xyz](_\d+)?",
 }
+# Every series that the tools record by themselves.
+BUILT_IN = re.compile(
+    "|".join([*SERIES.values(), r"t|tau|(norm_variance|(momentum|tail|edge)_[xyz])(_\d+)?"])
+)
+MAX_OWN_PANELS = 9
+
+
+def own_series(page: Page, clock: Axis) -> list[Panel]:
+    """Those of evolve --observe. A mixture's NAME_1, NAME_2 and so on join NAME."""
+    group = page.root["observables"]
+    names = [name for name in group if not BUILT_IN.fullmatch(name) and group[name].shape == group["t"].shape]
+    components = range(1, 1 + sum(bool(re.fullmatch(r"mu_\d+", name)) for name in group))
+    families = {name: [name, *(f"{name}_{number}" for number in components)] for name in names}
+    families = {name: members for name, members in families.items() if set(members) <= set(names)}
+    panels: list[Panel] = []
+    for name, members in list(families.items())[:MAX_OWN_PANELS]:
+        panels += page.lines(*(f"observables/{member}" for member in members), abscissa=clock, label=name)
+    if len(families) > MAX_OWN_PANELS:
+        panels[-1] = words(["Not shown:", *list(families)[MAX_OWN_PANELS - 1 :]])
+    return panels
 
 
 def observables(page: Page) -> list[Panel]:
-    """Those that tell something: none of a single record, and none that is 0 or 1 throughout."""
+    """Those that tell something: none of a single record, and no built-in one that is always 0 or 1."""
     group = page.root.get("observables", {})
     if "t" not in group or len(group["t"]) < 2:
         return []
@@ -47,7 +67,7 @@ def observables(page: Page) -> list[Panel]:
             if not copy and np.abs(values - (name == "norm")).max() > noise.get(label, 0):
                 names.append(name)
         panels += page.lines(*(f"observables/{name}" for name in names), abscissa=clock, label=label)
-    return panels
+    return panels + own_series(page, clock)
 
 
 def frames_of(root: h5py.Group) -> str | None:
