@@ -45,8 +45,9 @@ columns:
 def test_the_dipole_mode_has_the_frequency_of_its_trap():
     run_study(DIPOLE, report=True)
     rows = table()
-    assert ",".join(rows[0]) == "f,omega,swing,dt,kohn,status,cause,f@units,omega@units,swing@units,dt@units"
-    assert list(rows[1].values())[-4:] == ["Hz", "rad s^-1", "m", "s"]
+    names = ["f", "omega", "swing", "dt", "kohn"]
+    assert list(rows[0]) == [*names, "status", "cause", *(f"{name}@units" for name in names)]
+    assert list(rows[1].values())[-5:] == ["Hz", "rad s^-1", "m", "s", "rad s^-1"]
     for row, omega in zip(rows, (80 * math.pi, 160 * math.pi), strict=True):
         # Strang splitting turns the phase by 2 asin(omega dt/2) a step.
         dt = float(row["dt"])

@@ -19,7 +19,7 @@ from numpy.typing import NDArray
 from coldfield.plot.units import Unit, handy
 from coldfield.study.formula import parsed
 from coldfield.study.model import StudyError, suggestion
-from coldfield.study.units import in_si
+from coldfield.study.units import in_si, ratio
 from coldfield.study.values import as_list
 
 Array = NDArray[Any]
@@ -52,6 +52,7 @@ class Results:
             self.formulas = {
                 name: parsed(table[name].attrs["formula"]) for name in names if "formula" in table[name].attrs
             }
+            self.scales = {name: table[name].attrs["scale"] for name in self.formulas}
         # The unit in which a column is drawn, where it is not its own.
         self.drawn_in: dict[str, Unit] = {}
 
@@ -77,14 +78,17 @@ class Results:
         return shown(self.unit(name).label(name), 0)
 
     def share_axis(self, names: list[str], curves: list[str], rescale: bool = True) -> Unit | None:
-        """Gives the columns one unit, if they can have one. A curve without a unit is in SI."""
+        """Gives the columns one unit, if they can have one. A curve of pure numbers is in SI."""
         largest = float(np.nanmax(np.abs(self.numbers(names[0]))))
-        base, size = in_si(own := self.units[names[0]])
-        kinds = {name: in_si(self.units[name]) for name in [*names, *curves]}
-        if any(kind != base and (kind != "1" or name in names) for name, (kind, _) in kinds.items()):
-            return None
+        own = self.units[names[0]]
+        ratios = {}
+        for name in [*names, *curves]:
+            is_bare = self.units[name] == "1" and name not in names
+            if (found := ratio(in_si(own)[0] if is_bare else self.units[name], own)) is None:
+                return None
+            ratios[name] = found
         unit = handy(own, largest) if rescale and names[0] not in self.parameters else Unit(own)
-        self.drawn_in |= {name: Unit(unit.name, unit.size * size / kind[1]) for name, kind in kinds.items()}
+        self.drawn_in |= {name: Unit(unit.name, unit.size / each) for name, each in ratios.items()}
         return unit
 
     def along(self, name: str, x: str, places: Array, rows: Array) -> Any:
@@ -96,7 +100,8 @@ class Results:
             values = {
                 used: self.along(used, x, places, rows) for used in formula.names if used in self.columns
             }
-            return None if any(value is None for value in values.values()) else formula(values)
+            is_known = all(value is not None for value in values.values())
+            return formula(values) * self.scales[name] * size if is_known else None
         if self[name].dtype.kind == "U":
             return None
         first = self[name][rows[0]]
@@ -147,8 +152,7 @@ def draw_line(
     means, errors = np.array([mean_and_error(y[cell]) for cell in cells]).T
     if "error" in spec and not averaged:
         errors = results.numbers(spec["error"])[rows] / results.unit(name).size
-        if results.units[spec["error"]] != "1":
-            errors *= in_si(results.units[spec["error"]])[1] / in_si(results.units[name])[1]
+        errors *= ratio(results.units[spec["error"]], results.units[name]) or 1
     places = x[[cell[0] for cell in cells]]
     order = np.arange(len(places)) if x.dtype.kind == "U" else np.argsort(places, kind="stable")
     bars = None if np.isnan(errors).all() else errors[order]

@@ -15,12 +15,12 @@ FITS = ("frequency", "amplitude")
 
 
 def check_records(study: Study, key: str, dataset: str) -> None:
-    """No fit can tell an alias from the truth, and evolve's own spacing makes one of a breathing mode."""
+    """No fit can tell an alias from the truth, and evolve's own spacing resolves only the slow modes."""
     run = study.runs[key]
     is_default = "time" in run.options and not {"records", "config"} & run.options.keys()
     if run.command[0] == "evolve" and dataset.startswith("/observables/") and is_default:
         raise StudyError(
-            "evolve's default records may be a period or more apart, which would give a wrong fit; "
+            "evolve's default records may miss a drive or a high mode, which would give a wrong fit; "
             f"set records in stages.{run.step}.options, to about ten for each period"
         )
 
@@ -85,4 +85,4 @@ def add_columns(study: Study, config: dict[str, Any]) -> None:
     except graphlib.CycleError as error:
         circle = " -> ".join(error.args[1])
         raise StudyError(f"columns need each other in a circle: {circle}; rename or change one") from None
-    study.formulas = [Derived(name, formulas[name], specs[name].get("units", "1")) for name in order]
+    study.formulas = [Derived(name, formulas[name], specs[name].get("units")) for name in order]

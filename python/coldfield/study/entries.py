@@ -22,6 +22,16 @@ REDUCTIONS: dict[str, Callable[[Any], Any]] = {
 MAX_ROWS = 5_000_000
 # An attribute cannot carry its own.
 SI_ATTRIBUTES = {"param_dt": "s", "grid_length": "m", "mass": "kg"}
+# By the kind of file: angular frequencies that it labels s^-1.
+ANGULAR_DATASETS = {"modes": ("/frequency", "/grid_error"), "multipoles": ("/mode/frequency",)}
+
+
+def units_in_table(dataset: h5py.Dataset) -> str:
+    units = units_of(dataset)
+    if units != "s^-1":
+        return units
+    kind = text_of(dataset.file.attrs.get("kind", ""))
+    return ANGULAR if dataset.name in ANGULAR_DATASETS.get(kind, ()) else units
 
 
 def plain(value: Any) -> Any:
@@ -65,7 +75,7 @@ def read_entry(file: h5py.File, name: str, take: str | int) -> tuple[Any, str]:
         is_si = text_of(file.attrs.get("unit_system", "")) == "SI"
         data, units = np.asarray(data), SI_ATTRIBUTES.get(attribute, "1") if is_si else "1"
     else:
-        units = units_of(data)
+        units = units_in_table(data)
     if take == "count":
         return int(data.size), "1"
     if data.dtype.kind in "cV":
@@ -124,5 +134,5 @@ def summary_of(file: h5py.File, units: dict[str, str], prefix: str) -> dict[str,
                 name = prefix + path.decode().replace("/", ".")
                 found[name] = values.flat[-1].item()
                 if name not in units:
-                    units[name] = units_of(h5py.Dataset(data))
+                    units[name] = units_in_table(h5py.Dataset(data))
     return found

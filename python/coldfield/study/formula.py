@@ -4,7 +4,8 @@ import ast
 import functools
 import math
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -42,6 +43,36 @@ TOKEN = re.compile(
 Values = Mapping[str, Any]
 
 
+@dataclass(frozen=True)
+class Number:
+    # In SI.
+    value: float
+    unit: str
+
+
+@dataclass(frozen=True)
+class Name:
+    name: str
+
+
+@dataclass(frozen=True)
+class Apply:
+    function: np.ufunc
+    operands: list["Node"]
+
+
+Node = Number | Name | Apply
+
+
+def computed(node: Node, values: Values) -> Any:
+    if isinstance(node, Number):
+        return node.value
+    if isinstance(node, Name):
+        return values[node.name] if node.name in values else CONSTANTS[node.name]
+    with np.errstate(all="ignore"):
+        return node.function(*(computed(operand, values) for operand in node.operands))
+
+
 class Formula:
     def __init__(self, text: str) -> None:
         if len(text) > MAX_LENGTH:
@@ -49,11 +80,12 @@ class Formula:
         self.text = text
         # The columns and constants that it uses.
         self.names: list[str] = []
+        self.numbers: list[Number] = []
         try:
             tree = ast.parse(" ".join(map(self.as_python, TOKEN.finditer(text))), mode="eval")
         except (SyntaxError, RecursionError, MemoryError):
             raise self.malformed() from None
-        self.compute = self.compiled(tree.body, 1)
+        self.tree = self.compiled(tree.body, 1)
 
     def malformed(self) -> StudyError:
         return StudyError(
@@ -62,14 +94,15 @@ class Formula:
         )
 
     def as_python(self, token: re.Match[str]) -> str:
-        """Names become _0, _1 and so on, as a column may be called lambda or run.energy."""
+        """Names become _0, _1 and so on, as a column may be called lambda, and numbers n0, n1."""
         if token["number"]:
             if (unit := token["unit"]) and unit not in units.UNITS:
                 raise StudyError(f"there is no unit '{unit}'; for a product, write {token['number']}*{unit}")
             number = float(token["number"]) * units.in_si(unit or "1")[1]
             if math.isinf(number):
                 raise StudyError(f"{token[0]} is too large; numbers end at 1e308")
-            return repr(number)
+            self.numbers.append(Number(number, unit or "1"))
+            return f"n{len(self.numbers) - 1}"
         if name := token["name"] or token["braced"] or token["quoted"]:
             if name not in self.names:
                 self.names.append(name)
@@ -80,15 +113,13 @@ class Formula:
             raise StudyError(f"a formula cannot hold '{token[0]}'; its operators are + - * / ^")
         return token[0].replace("^", "**")
 
-    def compiled(self, node: ast.expr, depth: int) -> Callable[[Values], Any]:
+    def compiled(self, node: ast.expr, depth: int) -> Node:
         if depth > MAX_DEPTH:
             raise StudyError(f"a formula may nest {MAX_DEPTH} operations; split it into several columns")
         match node:
-            case ast.Constant(float(number)):
-                return lambda values: number
-            case ast.Name(placeholder) if placeholder.startswith("_"):
-                name = self.names[int(placeholder[1:])]
-                return lambda values: values[name] if name in values else CONSTANTS[name]
+            case ast.Name(placeholder) if placeholder[1:].isdigit():
+                place = int(placeholder[1:])
+                return Name(self.names[place]) if placeholder[0] == "_" else self.numbers[place]
             case ast.UnaryOp(operator, operand) if type(operator) in OPERATORS:
                 function, operands = OPERATORS[type(operator)], [operand]
             case ast.BinOp(left, operator, right) if type(operator) in OPERATORS:
@@ -100,13 +131,11 @@ class Formula:
                     raise StudyError(f"{name} takes {wanted}, not {len(operands)}")
             case _:
                 raise self.malformed()
-        parts = [self.compiled(operand, depth + 1) for operand in operands]
-        return lambda values: function(*(part(values) for part in parts))
+        return Apply(function, [self.compiled(operand, depth + 1) for operand in operands])
 
     def __call__(self, values: Values) -> Any:
         """Numbers or arrays go in, and hide constants of their name. NaN marks what is not finite."""
-        with np.errstate(all="ignore"):
-            result = self.compute(values)
+        result = computed(self.tree, values)
         return np.where(np.isfinite(result), result, math.nan)
 
 

@@ -18,6 +18,8 @@ WORKFLOWS = ROOT / "workflows"
 LAUNCH_VARIABLE = "COLDFIELD_LAUNCH"
 # The rule that gathers the table. No stage can have this name.
 TABLE = "study.table"
+# The rule that gathers the report's files.
+REPORT = "study.report"
 # Ends the name of a column of study.csv that gives another's unit.
 UNITS_SUFFIX = "@units"
 
@@ -105,7 +107,8 @@ class Column:
 class Derived:
     name: str
     formula: str
-    units: str
+    # None: the SI unit of its result.
+    units: str | None
 
 
 @dataclass

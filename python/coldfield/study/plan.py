@@ -32,7 +32,7 @@ RESERVED = {"output": "results", "device": "the stage's device", "threads": "the
 # As in --potential-of 2=trap.
 COMPONENT = re.compile(r"^(\d+=)(.+)")
 # Changes with what the table holds, so that an older one is made again.
-TABLE_FORMAT = 2
+TABLE_FORMAT = 3
 
 
 def check_options(place: str, stage: dict[str, Any]) -> None:

@@ -15,6 +15,7 @@ from typing import Any
 import h5py
 import numpy as np
 
+from coldfield.study.dimensions import Factors, factors_of, result_of
 from coldfield.study.entries import MAX_ROWS, read_in_units, summary_of
 from coldfield.study.formula import CONSTANTS, parsed
 from coldfield.study.model import TABLE, UNITS_SUFFIX, Derived, Launch, Study, StudyError, suggestion
@@ -29,6 +30,8 @@ class Table:
     rows: list[dict[str, Any]] = field(default_factory=list)
     # Each column of results, with its unit.
     units: dict[str, str] = field(default_factory=dict)
+    # What turns each formula's value in SI into its column's.
+    scales: dict[str, float] = field(default_factory=dict)
 
     def names(self) -> list[str]:
         index = ["index"] if any("index" in row for row in self.rows) else []
@@ -43,6 +46,8 @@ class Gatherer:
         self.open = functools.lru_cache(maxsize=32)(self.open_file)
         # The first fault of each column of the config.
         self.column_faults: dict[str, str] = {}
+        # Of the columns with a formula.
+        self.factors: dict[str, Factors] = {}
         self.summary = functools.cache(self.read_summary)
 
     def open_file(self, key: str) -> h5py.File:
@@ -90,30 +95,44 @@ class Gatherer:
             for index in range(length)
         ] or [row]
 
-    def numbers(self, name: str) -> Any:
-        """A column in SI, with NaN for a gap."""
-        units = (self.study.units | self.table.units).get(name, "1")
-        numbers = []
+    def numbers(self, name: str) -> tuple[Any, Factors]:
+        """A column in SI, with NaN for a gap, and its unit."""
+        own = (self.study.units | self.table.units).get(name, "1")
+        numbers, bases = [], set()
         for value in (row.get(name) for row in self.table.rows):
             if value is None or isinstance(value, int | float):
-                numbers.append(math.nan if value is None else value * in_si(units)[1])
+                number, unit = math.nan if value is None else value, own
             elif parts := quantity(value):
-                numbers.append(float(parts[0]) * in_si(parts[1])[1])
+                number, unit = float(parts[0]), parts[1] or own
             else:
                 raise StudyError(f"{name} = {as_text(value)} is not a number; use another column")
-        return np.array(numbers, float)
+            base, size = in_si(unit)
+            numbers.append(number * size)
+            # A bare 0 goes with any unit.
+            if base != "1" or abs(number) > 0:
+                bases.add(base)
+        if len(bases) > 1:
+            raise StudyError(f"{name} has values in {' and in '.join(sorted(bases))}; give all in one unit")
+        return np.array(numbers, float), self.factors.get(name, factors_of(min(bases, default="1")))
 
     def derive(self, column: Derived) -> None:
         """A point without a value has a gap, and does not fail: a theory may hold for some points only."""
         formula, rows, known = parsed(column.formula), self.table.rows, self.table.names()
-        self.table.units[column.name] = column.units
+        self.table.units[column.name] = column.units or "1"
         for name in formula.names:
             if name not in known and name not in CONSTANTS:
                 if all(row["status"] != "ok" for row in rows):
                     return
                 raise StudyError(f"there is no column '{name}'; {suggestion(name, known)}")
-        values = {name: self.numbers(name) for name in formula.names if name in known}
-        results = np.broadcast_to(formula(values) / in_si(column.units)[1], len(rows))
+        inputs = {name: self.numbers(name) for name in formula.names if name in known}
+        values = {name: numbers for name, (numbers, _) in inputs.items()}
+        # An empty column has no unit to check, and its own fault is reported.
+        if any(np.isnan(numbers).all() for numbers in values.values()):
+            return
+        factors = {name: each for name, (_, each) in inputs.items()}
+        unit, scale, self.factors[column.name] = result_of(formula.tree, factors, column.units)
+        self.table.units[column.name], self.table.scales[column.name] = unit, scale
+        results = np.broadcast_to(formula(values) * scale, len(rows))
         for row, result in zip(rows, results.tolist(), strict=True):
             if not math.isnan(result):
                 row[column.name] = result
@@ -178,7 +197,9 @@ def write_table(study: Study, table: Table) -> None:
             group[name].attrs["units"] = unit or units.get(name, "1")
             group[name].dims[0].attach_scale(group["row"])
         for column in study.formulas:
-            group[column.name].attrs["formula"] = column.formula
+            group[column.name].attrs.update(
+                formula=column.formula, scale=table.scales.get(column.name, math.nan)
+            )
         group.attrs["columns"] = names
     temporary.replace(h5_path)
 
@@ -188,10 +209,14 @@ def main() -> None:
     gatherer = Gatherer(launch)
     try:
         write_table(launch.study, gatherer.gather())
+        errors = []
         for name, cause in gatherer.column_faults.items():
-            if not any(name in row for row in gatherer.table.rows):
-                raise StudyError(cause)
-            print(f"table: warning: at some points, {cause}")
+            if any(name in row for row in gatherer.table.rows):
+                print(f"table: warning: at some points, {cause}")
+            else:
+                errors.append(cause)
+        if errors:
+            raise StudyError(".\n".join(errors))
     except (StudyError, OSError) as error:
         sys.exit(f"table: error: {error}")
 
