@@ -16,7 +16,7 @@ pytest.importorskip("snakemake")
 from studies import carry_out, enter, load, run_study, table
 
 from coldfield.plot import sweeps
-from coldfield.study.model import StudyError
+from coldfield.study.model import REPORT, StudyError
 from coldfield.study.outdated import clear_view
 from coldfield.study.records import pending_runs
 from coldfield.study.table import Gatherer, write_table
@@ -225,13 +225,19 @@ figures: {axis: {plot: series, data: "grid:/x"}}
     results = Path("results/study")
     names = ["grid.h5", "after.h5", "figures/axis.png", "study.csv", "study.h5", "report.html"]
     run_study(config, report=True)
+    first = [(results / name).read_bytes() for name in names]
+    said = run_study(config.replace("length: 1", "length: 2"), "--until", "grid", report=True).stderr
+    assert "Out of date until the whole study runs: after, study.table, figure-axis, report.html" in said
     earlier = [(results / name).read_bytes() for name in names]
+    assert [name for name, old, new in zip(names, first, earlier, strict=True) if old != new] == ["grid.h5"]
+    assert not (results / "outdated").exists()
     broken = config.replace("length: 1", "length: -1")
     assert "earlier results are kept in results/study/outdated" in run_study(broken, status=1).stderr
     assert [name for name in names if (results / name).exists()] == ["study.csv", "study.h5"]
     assert table()[0]["status"] == "failed"
     # A further attempt must not put the table of the failure in the good one's place.
-    clear_view(carry_out(broken))
+    launch = carry_out(broken)
+    clear_view(launch, {*launch.study.steps, REPORT})
     assert [(results / "outdated" / name).read_bytes() for name in names] == earlier
     run_study(config, report=True)
     assert all((results / name).exists() for name in names)

@@ -13,7 +13,7 @@ for step in session.study.steps.values():
 
 rule:
     name:
-        "study.report"
+        REPORT
     input:
         session.markers(),
     output:

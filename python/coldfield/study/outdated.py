@@ -1,11 +1,11 @@
 """Keeps earlier results in the folder `outdated` until new ones exist, so that none passes for current."""
 
 import shutil
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from coldfield.study.model import Launch, Run, Study
+from coldfield.study.model import REPORT, Launch, Run, Study
 from coldfield.study.records import outcome
 
 
@@ -33,13 +33,17 @@ def is_drawn_from_stages(study: Study, run: Run) -> bool:
     return study.steps[run.step].stage is None
 
 
-def clear_view(launch: Launch) -> None:
-    """Before any job, as a launch may be killed. A stage's file is dear, and stays until its run starts."""
+def clear_view(launch: Launch, asked: Container[str]) -> None:
+    """Before any job, as a launch may be killed. A stage's file is dear, and stays until its run starts.
+
+    `asked` holds the steps that this launch reaches, and REPORT if it reaches that.
+    """
     study = launch.study
     due = [study.runs[key] for key in launch.pending]
-    set_aside(study, (path for run in due if is_drawn_from_stages(study, run) for path in run.outputs))
+    drawn = [run for run in due if run.step in asked and is_drawn_from_stages(study, run)]
+    set_aside(study, (path for run in drawn for path in run.outputs))
     if due:
-        set_aside(study, [study.report])
+        set_aside(study, [study.report] if REPORT in asked else [])
         for folder in study.scratch.glob("report-*"):
             shutil.rmtree(folder)
 
@@ -59,7 +63,9 @@ def tidy(launch: Launch) -> None:
         for key, run in study.runs.items():
             if is_drawn_from_stages(study, run) and outcome(launch, key).status == "ok":
                 discard(study, run.outputs)
-        discard(study, [study.report] if study.report.exists() else [])
+        # A launch that stops early leaves no folder for a report, and so an old one in its place.
+        if study.report.exists() and any(study.scratch.glob("report-*")):
+            discard(study, [study.report])
     for folder in [*sorted(study.outdated.rglob("*/"), reverse=True), study.outdated]:
         with suppress(OSError):
             folder.rmdir()

@@ -23,7 +23,7 @@ from snakemake.logging import logger
 from coldfield.study import outdated, summary
 from coldfield.study.batch import MAX_KILLS, STOPPED, Worker
 from coldfield.study.gpus import visible_gpus
-from coldfield.study.model import TABLE, Batch, Launch, Place, Step, StudyError, module_command
+from coldfield.study.model import REPORT, TABLE, Batch, Launch, Place, Step, StudyError, module_command
 from coldfield.study.plan import load
 from coldfield.study.records import outcome, pending_runs
 from coldfield.study.schedule import Machine, batches_of
@@ -137,6 +137,11 @@ class Session:
 
         return passed | {"mem_mb": memory, "runtime": runtime, "attempt": lambda wildcards, attempt: attempt}
 
+    def asked(self) -> set[str]:
+        """The steps that this launch reaches, and REPORT. An option such as --until leaves some out."""
+        names = {job.rule.name for job in self.workflow.dag.jobs}
+        return names | {name.rpartition(".")[0] for name in names}
+
     def start(self) -> None:
         """Unlike Snakemake's lock, this one goes with its process, so a killed study needs no --unlock."""
         self.study.hidden.mkdir(parents=True, exist_ok=True)
@@ -150,7 +155,7 @@ class Session:
         except OSError:
             logger.warning("The results' file system has no locks: do not start this study twice at once.")
         self.launch.save()
-        outdated.clear_view(self.launch)
+        outdated.clear_view(self.launch, self.asked())
         wind_down = signal.getsignal(signal.SIGTERM)
 
         def stop(number: int, frame: Any) -> None:
@@ -165,18 +170,20 @@ class Session:
 
     def finish(self, complete: bool) -> None:
         """Lists what failed. After a job was lost, it first gathers the table from the others."""
-        launch = self.launch
+        launch, asked = self.launch, self.asked()
         if not complete:
             steps = self.study.steps
             for batch in launch.batches:
-                if TABLE in (batch.step, *steps[batch.step].needs):
+                if batch.step in asked and TABLE in (batch.step, *steps[batch.step].needs):
                     Worker(launch, batch, 1).work()
-            summary.write_report_files(launch)
-        asked = {job.rule.name.rpartition(".")[0] for job in self.workflow.dag.jobs}
+            if REPORT in asked:
+                summary.write_report_files(launch)
         found = [
             (key, record) for key, record in summary.faults(launch) if self.study.runs[key].step in asked
         ]
         shutil.rmtree(self.folder, ignore_errors=True)
         outdated.tidy(launch)
+        if note := summary.describe_stale(launch, asked):
+            print(note, file=sys.stderr)
         if found:
             sys.exit(summary.describe_faults(launch, found))

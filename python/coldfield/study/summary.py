@@ -6,10 +6,10 @@ import itertools
 import shlex
 import shutil
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from pathlib import Path
 
-from coldfield.study.model import TABLE, UNITS_SUFFIX, Batch, Launch, Run, Study, digest
+from coldfield.study.model import REPORT, TABLE, UNITS_SUFFIX, Batch, Launch, Run, Study, digest
 from coldfield.study.outdated import copy_of
 from coldfield.study.process import output_of
 from coldfield.study.records import Record, command_digest, outcome, write_file
@@ -76,6 +76,16 @@ def describe_faults(launch: Launch, found: list[tuple[str, Record]]) -> str:
     if any(copy_of(study, path).exists() for key, _ in found for path in study.runs[key].outputs):
         ending += f"\nTheir earlier results are kept in {study.outdated}."
     return "\n".join([heading, *lines, ending])
+
+
+def describe_stale(launch: Launch, asked: Container[str]) -> str:
+    """Names the earlier results that are due, and that the launch did not reach."""
+    study = launch.study
+    left = (run for key, run in study.runs.items() if key in launch.pending and run.step not in asked)
+    names = list(dict.fromkeys(run.step for run in left if Path(run.outputs[0]).exists()))
+    if launch.pending and REPORT not in asked and study.report.exists():
+        names.append(study.report.name)
+    return f"Out of date until the whole study runs: {', '.join(names)}" if names else ""
 
 
 def text(value: object) -> str:
