@@ -25,18 +25,16 @@ std::string hex(XXH128_hash_t digest) {
 
 std::string hash_bytes(const void* data, std::size_t size) { return hex(XXH3_128bits(data, size)); }
 
-std::string hash_pieces(const std::function<std::span<const std::byte>()>& next) {
-  XXH3_state_t state{};
-  XXH3_128bits_reset(&state);
-  for (auto piece = next(); !piece.empty(); piece = next())
-    XXH3_128bits_update(&state, piece.data(), piece.size());
-  return hex(XXH3_128bits_digest(&state));
-}
+struct Hasher::State : XXH3_state_t {};
+
+Hasher::Hasher() : state_(std::make_unique<State>()) { XXH3_128bits_reset(state_.get()); }
+Hasher::~Hasher() = default;
+void Hasher::add(const void* data, std::size_t size) { XXH3_128bits_update(state_.get(), data, size); }
+std::string Hasher::digest() const { return hex(XXH3_128bits_digest(state_.get())); }
 
 std::string hash_file(const std::string& path, int threads) {
   constexpr std::size_t block_bytes = std::size_t{1} << 18;
-  XXH3_state_t state{};
-  XXH3_128bits_reset(&state);
+  Hasher hasher;
   // Reading is slower than hashing, so threads read the blocks of a large file and hash them in turn.
   std::error_code no_size;
   const std::size_t size = std::filesystem::file_size(path, no_size);
@@ -51,17 +49,17 @@ std::string hash_file(const std::string& path, int threads) {
     for (std::size_t i = 0; i < shared_blocks; ++i) {
       whole = own.seekg(static_cast<std::streamoff>(i * block_bytes)).read(block.data(), block_bytes).good();
 #pragma omp ordered
-      XXH3_128bits_update(&state, block.data(), block_bytes);
+      hasher.add(block.data(), block_bytes);
     }
   }
   std::ifstream file(path, std::ios::binary);
   if (shared_blocks > 0) file.seekg(static_cast<std::streamoff>(shared_blocks * block_bytes));
   std::vector<char> block(block_bytes);
   while (file.read(block.data(), std::ssize(block)) || file.gcount() > 0) {
-    XXH3_128bits_update(&state, block.data(), file.gcount());
+    hasher.add(block.data(), file.gcount());
   }
   if (!whole || !file.eof()) fail("cannot read '", path, "'; check the path and its permissions");
-  return hex(XXH3_128bits_digest(&state));
+  return hasher.digest();
 }
 
 }  // namespace coldfield

@@ -2,15 +2,25 @@
 #pragma once
 
 #include <cstddef>
-#include <functional>
-#include <span>
+#include <memory>
 #include <string>
 
 namespace coldfield {
 
 std::string hash_bytes(const void* data, std::size_t size);
-// Of the pieces that next() gives in turn, up to the first empty one.
-std::string hash_pieces(const std::function<std::span<const std::byte>()>& next);
 std::string hash_file(const std::string& path, int threads = 1);
+
+// The digest of bytes that come in pieces.
+class Hasher {
+ public:
+  Hasher();
+  ~Hasher();
+  void add(const void* data, std::size_t size);
+  std::string digest() const;
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
 
 }  // namespace coldfield

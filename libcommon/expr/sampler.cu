@@ -173,7 +173,7 @@ void Sampler::sample_part(double time, Complex* values, bool imaginary) const {
 }
 
 void Sampler::sample_spread(double time, double* values, Index pitch, Index gap) const {
-  if (device_ == Device::cpu) return sample_rows(time, values, pitch, gap);
+  if (device_ == Device::cpu) return sample_rows(time, 0, shape().lines(0), values, pitch, gap);
   for_each_point(device_, shape(),
                  Interpret{box_, code_.data(), static_cast<int>(code_.size()), constants_.data(),
                            arrays_.data(), members_.data(), time, values, pitch, gap});

@@ -25,6 +25,9 @@ class Sampler {
   // `values` is on the device. `gap` values are skipped after each member's.
   void sample(double time, double* values, Index gap = 0) const;
   Buffer<double> sample(double time) const;
+  // On the CPU: some of the rows along x.
+  void sample_rows(double time, Index first_wanted, Index row_count, double* values, Index pitch = 1,
+                   Index gap = 0) const;
   // Into the real parts of an array on the device, or the imaginary ones.
   void sample_part(double time, Complex* values, bool imaginary) const;
 
@@ -38,7 +41,6 @@ class Sampler {
  private:
   // Point i of a member goes to values[pitch i + gap member], with i counted through all members.
   void sample_spread(double time, double* values, Index pitch, Index gap) const;
-  void sample_rows(double time, double* values, Index pitch, Index gap) const;
 
   Program program_;
   Box box_;

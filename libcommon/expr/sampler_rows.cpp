@@ -24,9 +24,9 @@ constexpr auto loops = []<std::size_t... Code>(std::index_sequence<Code...>) {
 
 }  // namespace
 
-void Sampler::sample_rows(double time, double* values, Index pitch, Index gap) const {
+void Sampler::sample_rows(double time, Index first_wanted, Index row_count, double* values, Index pitch,
+                          Index gap) const {
   const Shape whole = shape();
-  const Index row_count = whole.lines(0);
   const Index stretches = ceil_div(whole.points.x, stretch);
   const Index tasks = stretches * ceil_div(row_count, rows_per_task);
   const auto& instructions = program_.instructions;
@@ -62,7 +62,7 @@ void Sampler::sample_rows(double time, double* values, Index pitch, Index gap) c
       const Index first_row = task / stretches * rows_per_task;
       const Index count = std::min(stretch, whole.points.x - first_x);
       for (Index row = first_row; row < std::min(first_row + rows_per_task, row_count); ++row) {
-        const Point first = whole.point(row * whole.points.x + first_x);
+        const Point first = whole.point((first_wanted + row) * whole.points.x + first_x);
         const unsigned changed = bit(Op::y) | (first.at.y == 0 ? bit(Op::z) | bit(Op::member) : 0);
         for (Index i = 0; i < std::ssize(instructions); ++i) {
           if (row == first_row || (instructions[i].dependencies & changed) != 0) {
@@ -70,7 +70,7 @@ void Sampler::sample_rows(double time, double* values, Index pitch, Index gap) c
           }
         }
         const double* result = slot(std::ssize(instructions) - 1);
-        double* target = values + first.index * pitch + first.member * gap;
+        double* target = values + (first.index - first_wanted * whole.points.x) * pitch + first.member * gap;
         for (Index i = 0; i < count; ++i) target[i * pitch] = result[i];
       }
     }

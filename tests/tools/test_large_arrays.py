@@ -3,6 +3,7 @@
 import h5py
 import numpy as np
 import pytest
+from condensate import coordinates, read
 
 SHAPE = (2, 1301, 1703)
 
@@ -49,9 +50,16 @@ def test_copies_to_and_from_the_gpu(gpu):
     np.testing.assert_array_equal(slope(gpu, 5)[0], field[:, 2:] - field[:, :-2])
 
 
-def test_an_edit_is_found_in_the_last_piece_of_the_samples(run):
-    run("gen-grid --points 1301,1250 --length 10 -o grid.h5")
-    run("gen-potential grid.h5 --harmonic 1 -o trap.h5")
+@pytest.mark.parametrize("points", ["1801,1850", "161,150,141"])
+def test_samples_are_written_and_checked_in_slabs(on_device, points):
+    run = on_device
+    run(f"gen-grid --points {points} --length 10 -o grid.h5")
+    run("gen-potential grid.h5 --harmonic 1 --expr x*y -o trap.h5")
+    places = coordinates(run)
+    expected = sum(place**2 for place in places) / 2 + places[0] * places[1]
+    assert np.abs(read(run, "trap.h5", "V") - expected).max() < 1e-13
+    last = "xyz"[len(places) - 1]
+    run.fails(f"gen-potential grid.h5 --expr sqrt(4.9-{last}) -o out.h5", says=f"{last} = 4.9")
     line = "gen-potential grid.h5 --add trap.h5 --no-samples -o out.h5"
     run(line)
     with h5py.File(run.folder / "trap.h5", "r+") as file:

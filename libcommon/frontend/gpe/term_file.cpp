@@ -1,54 +1,19 @@
 #include "frontend/gpe/term_file.hpp"
 
 #include <algorithm>
-#include <future>
 
 #include "core/error.hpp"
-#include "core/hash.hpp"
 #include "expr/sampler.hpp"
+#include "frontend/gpe/stored_samples.hpp"
 #include "io/grid_file.hpp"
 
 namespace coldfield::frontend {
 namespace {
 
 constexpr Index max_terms = 1000;
-constexpr Index piece_size = 3 << 19;
-
-std::string hash_of(const Buffer<double>& values) { return hash_bytes(values.data(), values.bytes()); }
-
-// In pieces, as fresh memory costs more than the reading.
-std::string stored_hash(const io::Dataset& samples) {
-  const Index rows = samples.extents().front();
-  const Index row_size = samples.size() / rows;
-  const Index most = std::clamp<Index>(piece_size / row_size, 1, rows);
-  Buffer<double> piece(Device::cpu, most * row_size);
-  Index done = 0;
-  return hash_pieces([&] {
-    const Index count = std::min(most, rows - done);
-    if (count > 0) samples.read_rows(std::exchange(done, done + count), count, piece.data());
-    return std::as_bytes(piece.span().first(count * row_size));
-  });
-}
 
 std::shared_ptr<const expr::Array> read_array(const io::Dataset& dataset, const Grid& grid) {
   return std::make_shared<expr::Array>(expr::Array{grid.points, io::read_field<double>(dataset, grid)});
-}
-
-void require_unedited(const io::Group& root, const Grid& grid) {
-  for (const std::string name : {"V", "Ax", "Ay", "Az"}) {
-    if (!root.has(name)) continue;
-    const io::Dataset samples = root.dataset(name);
-    const std::string key = "hash_" + name;
-    if (root.has_attribute(key) && samples.extents() == grid.extents() && !samples.is_complex() &&
-        root.text(key) == stored_hash(samples)) {
-      continue;
-    }
-    fail(
-        samples.name(),
-        " was edited, but the tools use the file's terms and not its samples; to use the edited values, run ",
-        name == "V" ? "gen-potential" : "gen-gauge", " GRID --from ", root.file(),
-        name == "V" ? ":/V" : ":/");
-  }
 }
 
 Terms read_chosen(cli::Tool& tool, const std::string& path, const Grid& grid, const std::string& owner,
@@ -76,23 +41,14 @@ void write_term_file(cli::Tool& tool, const std::string& kind, const Grid& grid,
                      const std::vector<Field>& fields) {
   const Device device = tool.device(0);
   const double bytes = sizeof(double) * static_cast<double>(grid.size());
-  if (!fields.empty())
-    in_context("without --no-samples", [&] { require_memory(Device::cpu, bytes, "each array"); });
   io::OutputFile file(tool.output_path(), kind);
-  file.require_space(bytes * static_cast<double>(fields.size()));
+  if (!fields.empty())
+    in_context("without --no-samples",
+               [&] { file.require_space(bytes * static_cast<double>(fields.size())); });
   io::write_grid(file.root(), grid);
   write_terms(file.root(), terms, grid);
-  Buffer<double> made(device, fields.empty() ? 0 : grid.size());
-  Buffer<double> copy(Device::cpu, device == Device::gpu ? made.size() : 0);
-  const Buffer<double>& samples = device == Device::gpu ? copy : made;
-  for (const auto& [name, value, dimension] : fields) {
-    expr::Sampler(grid.units.scale(dimension) * value, grid, device).sample(0, made.data());
-    expr::require_finite(made, grid, grid.units, name);
-    if (device == Device::gpu) made.download(copy.data());
-    auto hash = std::async(std::launch::async, hash_of, std::cref(samples));
-    io::write_field(file.root(), name, grid, samples.data(), dimension);
-    file.root().set_text("hash_" + name, hash.get());
-  }
+  for (const auto& [name, value, dimension] : fields)
+    write_samples(file.root(), name, grid, value, dimension, device);
   tool.commit(file);
 }
 
