@@ -1,6 +1,6 @@
 # A row of quantum droplets of Dy-164: the ground state of
 # H = p^2/2m + V + g |psi|^2 + Phi_dd + gamma |psi|^3, with the dipoles along z, across the trap's long axis.
-# Mean-field attraction would collapse the gas, and the Lee-Huang-Yang term stops it. It takes about 30 s on 2 cores.
+# Mean-field attraction would collapse the gas, and the Lee-Huang-Yang term stops it. It takes about 10 s on 2 cores.
 #
 #   make run CONFIG=workflows/examples/droplet-array.yaml
 stages:

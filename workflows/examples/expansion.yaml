@@ -1,6 +1,6 @@
 # Time of flight of a Thomas-Fermi cigar: i dpsi/dt = [-lap/2 + g |psi|^2] psi, once the trap is off.
 # The tight axes expand fastest, so the cigar turns into a pancake. Castin and Dum's equations,
-# s_i'' = w_i^2/(s_i s_x s_y s_z), give the widths. It takes about 10 s on 2 cores.
+# s_i'' = w_i^2/(s_i s_x s_y s_z), give the widths. It takes about 3 s on 2 cores.
 #
 #   make run CONFIG=workflows/examples/expansion.yaml
 stages:

@@ -1,7 +1,7 @@
 # A Kibble-Zurek quench of a uniform 2D gas, by the projected stochastic equation
 # dpsi = P[-i H psi dt - gamma (H - mu) psi dt + sqrt(2 gamma T) dW].
 # mu rises through 0 over the time tau, and the slower it does, the fewer vortices the new condensate traps.
-# It takes about 15 s on 2 cores.
+# It takes about 5 s on 2 cores.
 #
 #   make run CONFIG=workflows/examples/kibble-zurek.yaml
 stages:

@@ -1,6 +1,6 @@
 # The critical point of 2D Model A (C = J = 0), where the Binder cumulants of different sizes cross.
 # H = sum (grad sigma)^2/2 - sigma^2/2 + sigma^4/24, and T = 4.463 on an infinite lattice.
-# About six minutes on one CPU core. lattice-critical.yaml is the full study.
+# About 2.5 minutes on 2 cores. lattice-critical.yaml is the full study.
 #
 #   make run CONFIG=workflows/examples/lattice-binder.yaml
 stages:

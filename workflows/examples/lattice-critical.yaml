@@ -1,6 +1,6 @@
 # The critical points of Model A (C = J = 0) from Binder crossings, and z from tau ~ L^z.
 # H = sum (grad sigma)^2/2 + mA^2 sigma^2/2 + lambda sigma^4/24. Expect T = 4.463 in 2D and T = 1 in 3D.
-# About 35 s on an H100, and hours on a CPU: lattice-binder.yaml is the small version.
+# About 40 s on an H100, and hours on a CPU: lattice-binder.yaml is the small version.
 #
 #   make run CONFIG=workflows/examples/lattice-critical.yaml
 stages:

@@ -1,6 +1,6 @@
 # Two condensates demix: i dpsi_c/dt = [-lap/2 + V + sum_d g_cd |psi_d|^2] psi_c.
 # A pulse puts half of a trapped cloud into a second state. With g12^2 > g11 g22 the mixture is unstable, and
-# its noise grows into domains. It takes about 15 s on 2 cores.
+# its noise grows into domains. It takes about 5 s on 2 cores.
 #
 #   make run CONFIG=workflows/examples/phase-separation.yaml
 stages:

@@ -1,6 +1,6 @@
 # The l = 2 surface mode of a large spherical condensate: i dpsi/dt = [-lap/2 + r^2/2 + g |psi|^2] psi.
 # A short pulse of r^2 Y_20 kicks it. Its frequency is sqrt(2) in the Thomas-Fermi limit, and at most
-# sqrt(2 (1 + E_kinetic/E_trap)). The fit is in logs/multipoles.log. It takes about 10 s on 2 cores.
+# sqrt(2 (1 + E_kinetic/E_trap)). The fit is in logs/multipoles.log. It takes about 3 s on 2 cores.
 #
 #   make run CONFIG=workflows/examples/surface-mode.yaml
 stages:

@@ -1,6 +1,6 @@
 # A vortex lattice in the rotating frame, i dpsi/dt = [-lap/2 + r^2/2 + g |psi|^2 - Omega Lz] psi, and two ways to disturb it.
 # It has nearly Omega/pi vortices in unit area. Erasing one leaves five- and sevenfold defects. A kick by an optical lattice that
-# is matched to it but twisted prints their moire pattern on the density. It takes about 20 s on 2 cores.
+# is matched to it but twisted prints their moire pattern on the density. It takes about 10 s on 2 cores.
 #
 #   make run CONFIG=workflows/examples/vortex-lattice.yaml
 stages:

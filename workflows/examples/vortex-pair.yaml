@@ -1,6 +1,6 @@
 # A vortex and an antivortex in a uniform periodic gas: i dpsi/dt = [-lap/2 + g |psi|^2] psi, with a healing length of 1.
 # At a distance d they travel at 1/d, and their periodic images add pi d/area. Their cores give the
-# incompressible energy a k^-3 tail. It takes about 10 s on 2 cores.
+# incompressible energy a k^-3 tail. It takes about 4 s on 2 cores.
 #
 #   make run CONFIG=workflows/examples/vortex-pair.yaml
 stages:

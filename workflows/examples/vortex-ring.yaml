@@ -1,6 +1,6 @@
 # A vortex ring in a toroidal trap: i dpsi/dt = [-lap/2 + 2 ((r - 4.5)^2 + z^2) + g |psi|^2] psi.
 # The ring starts outside the torus's core and circles it, so its length swings. ParaView opens lines.h5 as VTKHDF.
-# It takes about 15 s on 2 cores.
+# It takes about 7 s on 2 cores.
 #
 #   make run CONFIG=workflows/examples/vortex-ring.yaml
 stages:

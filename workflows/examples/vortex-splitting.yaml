@@ -1,6 +1,6 @@
 # When a doubly charged vortex splits: the Bogoliubov modes of i dpsi/dt = [-lap/2 + r^2/2 + g |psi|^2] psi.
 # Its core mode has negative energy. Wherever that meets a mode of positive energy, the two grow together.
-# It takes about a minute on 2 cores.
+# It takes about 25 s on 2 cores.
 #
 #   coldfield-study workflows/examples/vortex-splitting.yaml
 sweep:
