@@ -56,7 +56,7 @@ void Sampler::sample_rows(double time, Index first_wanted, Index row_count, doub
       if (uniform) std::fill_n(out, count, double{*out});
     };
 
-#pragma omp for schedule(static)
+#pragma omp for schedule(guided)
     for (Index task = 0; task < tasks; ++task) {
       const Index first_x = task % stretches * stretch;
       const Index first_row = task / stretches * rows_per_task;

@@ -15,7 +15,8 @@ namespace coldfield::frontend {
 namespace {
 
 // Samples move in slabs of about this many, as fresh memory costs more than making or reading them.
-constexpr Index slab_size = 3 << 20;
+constexpr Index written_slab = 1 << 19;  // stays in the cache
+constexpr Index read_slab = 3 << 19;     // is read on all threads
 
 // Runs of layers across the grid's last axis. A 1D grid is one slab.
 struct Slabs {
@@ -23,7 +24,7 @@ struct Slabs {
   Index layer_size;
   Index most;
 
-  explicit Slabs(const Grid& grid)
+  Slabs(const Grid& grid, Index slab_size)
       : layers(grid.points[grid.dims - 1]),
         layer_size(grid.size() / layers),
         most(grid.dims == 1 ? layers : std::clamp<Index>(slab_size / layer_size, 1, layers)) {}
@@ -47,7 +48,7 @@ void write_samples(const io::Group& root, const std::string& name, const Grid& g
   const expr::Sampler sampler(grid.units.scale(dimension) * value, grid, device);
   const Buffer<double> on_gpu = device == Device::gpu ? sampler.sample(0) : Buffer<double>();
   const io::Dataset dataset = root.create<double>(name, grid.extents(), grid.units.label(dimension));
-  const Slabs slabs(grid);
+  const Slabs slabs(grid, written_slab);
   std::array<Buffer<double>, 2> buffers;
   Hasher hasher;
   // One slab is written while the next is made.
@@ -69,6 +70,7 @@ void write_samples(const io::Group& root, const std::string& name, const Grid& g
     writing = std::async(slabs.most < slabs.layers ? std::launch::async : std::launch::deferred, [&, first] {
       io::start_hdf5();
       dataset.write_rows(first, slabs.count_from(first), slab.data());
+      dataset.start_sync();
     });
   }
   writing.get();
@@ -82,7 +84,7 @@ void require_unedited(const io::Group& root, const Grid& grid) {
     const io::Dataset samples = root.dataset(name);
     const std::string key = "hash_" + name;
     if (root.has_attribute(key) && samples.extents() == grid.extents() && !samples.is_complex() &&
-        root.text(key) == stored_hash(samples, Slabs(grid))) {
+        root.text(key) == stored_hash(samples, Slabs(grid, read_slab))) {
       continue;
     }
     fail(
