@@ -63,7 +63,8 @@ Index next_fast_size(Index points) {
   }
 }
 
-Box halved(Box box, Index least_points) {
+Box halved(const Box& fine, Index least_points) {
+  Box box = fine;
   for (int axis = 0; axis < box.dims; ++axis) {
     if (box.points[axis] >= 2 * least_points) box.points[axis] = next_fast_size(box.points[axis] / 2);
   }

@@ -65,6 +65,6 @@ struct Grid : Box {
 // The least even count from `points` up with no prime factor above 5.
 Index next_fast_size(Index points);
 // The same box with about half the points, on each axis that keeps `least_points` or more.
-Box halved(Box box, Index least_points);
+Box halved(const Box& fine, Index least_points);
 
 }  // namespace coldfield
