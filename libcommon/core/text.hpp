@@ -48,6 +48,8 @@ std::string join(const Range& items, std::string_view separator) {
 
 std::string trim(std::string_view text);
 std::string lower_case(std::string_view text);
+// A letter, a digit or _.
+bool is_name_character(char c);
 // Splits at each separator outside parentheses and trims the pieces.
 std::vector<std::string> split(std::string_view text, char separator);
 // Reads a whole number such as "256" or "1e6".

@@ -1,15 +1,12 @@
 #include "expr/formula_file.hpp"
 
 #include <algorithm>
-#include <cctype>
 
 #include "core/error.hpp"
 #include "expr/scope.hpp"
 
 namespace coldfield::expr {
 namespace {
-
-bool in_word(char c) { return std::isalnum(static_cast<unsigned char>(c)) != 0 || c == '_'; }
 
 // Calls visit(statement, line) for the text between line ends and semicolons, less comments.
 template <class Visit>
@@ -30,7 +27,7 @@ std::string defined_name(const std::string& statement) {
   const std::size_t sign = statement.find('=');
   if (sign == std::string::npos || statement[sign + 1] == '=') return "";
   const std::string name = trim(statement.substr(0, sign));
-  const bool is_name = std::ranges::all_of(name, in_word) && name.find_first_of("0123456789") != 0;
+  const bool is_name = std::ranges::all_of(name, is_name_character) && name.find_first_of("0123456789") != 0;
   return is_name ? name : "";
 }
 
@@ -39,7 +36,7 @@ template <class Rename>
 std::string with_words(const std::string& formula, Rename rename) {
   std::string result;
   for (auto at = formula.begin(); at != formula.end();) {
-    const auto end = std::find_if_not(at, formula.end(), in_word);
+    const auto end = std::find_if_not(at, formula.end(), is_name_character);
     if (end != at) {
       result += rename(std::string(at, end));
       at = end;

@@ -133,8 +133,6 @@ Index Dataset::size() const {
 
 Index Dataset::offset() const { return static_cast<Index>(H5Dget_offset(handle())); }
 
-void Dataset::start_sync() const { start_writeback(handle()); }
-
 bool Dataset::is_complex() const {
   return H5Tget_class(Handle(H5Dget_type(handle()), "read the type of " + name())) == H5T_COMPOUND;
 }
@@ -207,7 +205,7 @@ void Dataset::write_elements(const Extents& start, const Extents& count, Element
     Extents part = count;
     part[axis] /= 2;
     write_elements(part_start, part, element, values);
-    start_sync();
+    start_writeback(handle());
     const char* rest = static_cast<const char*>(values) + bytes / count[axis] * part[axis];
     part_start[axis] += part[axis];
     part[axis] = count[axis] - part[axis];

@@ -49,8 +49,6 @@ class Dataset : public Node {
   Index size() const;
   // Where the values of a contiguous, written dataset start in its file.
   Index offset() const;
-  // Has the disk start on what was written, without waiting for it.
-  void start_sync() const;
   bool is_complex() const;
   // Whether it holds 32-bit floats, real or complex.
   bool is_single_precision() const;

@@ -1,7 +1,6 @@
 #include "frontend/gpe/hamiltonian_options.hpp"
 
 #include <algorithm>
-#include <cctype>
 #include <numeric>
 
 #include "core/error.hpp"
@@ -22,8 +21,7 @@ std::vector<double> vacuum_settings(const Terms& terms, const Grid& grid) {
 
 bool mentions(const std::string& text, const std::string& name) {
   const auto in_a_name = [&](std::size_t place) {
-    return place < text.size() &&
-           (std::isalnum(static_cast<unsigned char>(text[place])) != 0 || text[place] == '_');
+    return place < text.size() && is_name_character(text[place]);
   };
   for (auto place = text.find(name); place != std::string::npos; place = text.find(name, place + 1)) {
     if (!in_a_name(place - 1) && !in_a_name(place + name.size())) return true;

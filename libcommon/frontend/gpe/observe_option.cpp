@@ -1,7 +1,6 @@
 #include "frontend/gpe/observe_option.hpp"
 
 #include <algorithm>
-#include <cctype>
 #include <set>
 
 #include "core/error.hpp"
@@ -75,9 +74,8 @@ class ObservedMeans : public Recorder {
 Observed parse_observed(const std::string& definition, const Grid& grid, int components) {
   const auto sign = definition.find('=');
   const std::string name = trim(definition.substr(0, sign));
-  const auto in_name = [](unsigned char c) { return std::isalnum(c) != 0 || c == '_'; };
   if (sign == std::string::npos || name.empty() || name.size() > max_name_length ||
-      !std::ranges::all_of(name, in_name))
+      !std::ranges::all_of(name, is_name_character))
     fail("write NAME=FORMULA, as in quadrupole='x^2-y^2'; a name has up to ", max_name_length,
          " letters, digits and _");
   const expr::Value value = expr::parse_typed(definition.substr(sign + 1), {grid.dims, grid.units});

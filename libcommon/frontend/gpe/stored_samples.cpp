@@ -43,8 +43,9 @@ std::string stored_hash(const io::Dataset& samples, const Slabs& slabs) {
 
 }  // namespace
 
-void write_samples(const io::Group& root, const std::string& name, const Grid& grid,
+void write_samples(const io::OutputFile& file, const std::string& name, const Grid& grid,
                    const expr::Expression& value, const Dimension& dimension, Device device) {
+  const io::Group& root = file.root();
   const expr::Sampler sampler(grid.units.scale(dimension) * value, grid, device);
   const Buffer<double> on_gpu = device == Device::gpu ? sampler.sample(0) : Buffer<double>();
   const io::Dataset dataset = root.create<double>(name, grid.extents(), grid.units.label(dimension));
@@ -70,7 +71,7 @@ void write_samples(const io::Group& root, const std::string& name, const Grid& g
     writing = std::async(slabs.most < slabs.layers ? std::launch::async : std::launch::deferred, [&, first] {
       io::start_hdf5();
       dataset.write_rows(first, slabs.count_from(first), slab.data());
-      dataset.start_sync();
+      file.start_sync();
     });
   }
   writing.get();

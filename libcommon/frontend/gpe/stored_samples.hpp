@@ -3,12 +3,12 @@
 
 #include "core/grid.hpp"
 #include "expr/expression.hpp"
-#include "io/group.hpp"
+#include "io/output_file.hpp"
 
 namespace coldfield::frontend {
 
 // `value` is in kernel units.
-void write_samples(const io::Group& root, const std::string& name, const Grid& grid,
+void write_samples(const io::OutputFile& file, const std::string& name, const Grid& grid,
                    const expr::Expression& value, const Dimension& dimension, Device device);
 void require_unedited(const io::Group& root, const Grid& grid);
 

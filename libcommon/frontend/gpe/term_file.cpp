@@ -48,7 +48,7 @@ void write_term_file(cli::Tool& tool, const std::string& kind, const Grid& grid,
   io::write_grid(file.root(), grid);
   write_terms(file.root(), terms, grid);
   for (const auto& [name, value, dimension] : fields)
-    write_samples(file.root(), name, grid, value, dimension, device);
+    write_samples(file, name, grid, value, dimension, device);
   tool.commit(file);
 }
 

@@ -4,6 +4,8 @@ import re
 from dataclasses import dataclass
 
 PLANCK = 6.62607015e-34
+LENGTHS: dict[str, float] = {"m": 1, "cm": 1e-2, "mm": 1e-3, "um": 1e-6, "µm": 1e-6, "nm": 1e-9}
+TIMES: dict[str, float] = {"s": 1, "ms": 1e-3, "us": 1e-6, "µs": 1e-6, "ns": 1e-9}
 RAISED = str.maketrans("-0123456789.", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹·")
 FACTOR = re.compile(r"([A-Za-zµ]+)(?:\^(-?[\d.]+))?")
 

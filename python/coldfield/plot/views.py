@@ -6,9 +6,8 @@ import numpy as np
 
 from coldfield.plot.fields import SPACE, TIME, Field
 from coldfield.plot.request import PlotError, Request
+from coldfield.plot.units import LENGTHS, TIMES
 
-LENGTHS = {"m": 1, "cm": 1e-2, "mm": 1e-3, "um": 1e-6, "µm": 1e-6, "nm": 1e-9}
-TIMES = {"s": 1, "ms": 1e-3, "us": 1e-6, "µs": 1e-6, "ns": 1e-9}
 CUT = re.compile(r"\s*(\w+)\s*=\s*([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)\s*([a-zµ]*)\s*")
 
 

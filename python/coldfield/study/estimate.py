@@ -8,13 +8,13 @@ from typing import Any
 
 import h5py
 
+from coldfield.plot.units import TIMES
 from coldfield.study.model import Run, Study
-from coldfield.study.process import output_of
-from coldfield.study.tools import is_script
+from coldfield.study.process import is_script, output_of
+from coldfield.study.units import CONSTANTS
 from coldfield.study.values import as_text, quantity
 
-HBAR = 1.054571817e-34
-SECONDS = {"": 1, "s": 1, "ms": 1e-3, "us": 1e-6, "µs": 1e-6, "ns": 1e-9}
+SECONDS = {"": 1.0} | TIMES
 # Tools whose files set the pace, so that a GPU would wait, with their bytes a grid point.
 LIGHT_TOOLS = {
     "gen-grid": 0,
@@ -71,7 +71,7 @@ def read_grid(path: str) -> Grid | None:
     try:
         with h5py.File(path, "r", locking=False) as file:
             points, lengths = file.attrs["grid_points"], file.attrs["grid_length"]
-            scale = HBAR / float(file.attrs["mass"]) if "mass" in file.attrs else 1
+            scale = CONSTANTS["hbar"] / float(file.attrs["mass"]) if "mass" in file.attrs else 1
             psi = file.get("psi")
             components = len(psi) if isinstance(psi, h5py.Dataset) and psi.ndim > len(points) else 1
             targets = {str(term.attrs.get("target")) for term in file.get("terms", {}).values()}

@@ -22,8 +22,9 @@ from coldfield.study.model import (
     module_command,
     suggestion,
 )
+from coldfield.study.process import is_script
 from coldfield.study.sweep import points_of
-from coldfield.study.tools import file_options_of, find_tools, is_script, located, options_of
+from coldfield.study.tools import file_options_of, find_tools, located, options_of
 from coldfield.study.units import attached_units
 from coldfield.study.values import as_list, as_text, filled, label_of, option_words, references, split_source
 

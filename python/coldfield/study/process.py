@@ -27,9 +27,14 @@ def is_own_tool(tool: str) -> bool:
     return False
 
 
+def is_script(tool: str) -> bool:
+    """Any executable that is named by its path."""
+    return "/" in tool
+
+
 def interpreter_for(tool: str) -> list[str]:
     """The study's Python, for a script that takes any: the first on PATH may have no h5py."""
-    if "/" in tool:
+    if is_script(tool):
         with suppress(OSError), Path(tool).open("rb") as file:
             if ANY_PYTHON.fullmatch(file.readline(100)):
                 return [sys.executable]

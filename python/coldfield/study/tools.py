@@ -7,7 +7,7 @@ import shutil
 from pathlib import Path
 
 from coldfield.study.model import ROOT, StudyError, suggestion
-from coldfield.study.process import is_own_tool, output_of
+from coldfield.study.process import is_own_tool, is_script, output_of
 
 # In --help: an option that takes a file, and the rest of its line.
 FILE_OPTION = re.compile(r"^ +--([\w-]+) (?:I=)?(?:FILE|IMAGE|CSV)\b(.*)", re.MULTILINE)
@@ -26,11 +26,6 @@ def find_tools() -> list[str]:
         put_first("PATH", folder)
     put_first("PYTHONPATH", ROOT / "python")
     return [path.name for path in folder.glob("*") if not path.name.startswith(("bench-", "coldfield-"))]
-
-
-def is_script(tool: str) -> bool:
-    """Any executable that is named by its path."""
-    return "/" in tool
 
 
 def check_script(path: Path) -> None:

@@ -6,14 +6,14 @@ import re
 from contextlib import suppress
 from typing import Any
 
-from coldfield.plot.units import PLANCK, powers, spelled
+from coldfield.plot.units import LENGTHS, PLANCK, TIMES, powers, spelled
 from coldfield.study.model import StudyError
 from coldfield.study.values import REFERENCE, texts_in
 
 CONSTANTS = {"h": PLANCK, "hbar": PLANCK / (2 * math.pi), "kB": 1.380649e-23, "a0": 5.29177210903e-11}
 SIZES: dict[str, dict[str, float]] = {
-    "m": {"m": 1, "cm": 1e-2, "mm": 1e-3, "um": 1e-6, "µm": 1e-6, "nm": 1e-9, "a0": CONSTANTS["a0"]},
-    "s": {"s": 1, "ms": 1e-3, "us": 1e-6, "µs": 1e-6, "ns": 1e-9},
+    "m": LENGTHS | {"a0": CONSTANTS["a0"]},
+    "s": TIMES,
     "Hz": {"Hz": 1, "kHz": 1e3, "MHz": 1e6},
     "J": {"J": 1},
     "K": {"K": 1, "mK": 1e-3, "uK": 1e-6, "µK": 1e-6, "nK": 1e-9, "pK": 1e-12},
